@@ -1,0 +1,1 @@
+"""The locator, the verifiers, their shipped weights and their training."""

@@ -1,0 +1,1 @@
+"""The job, its stores and its commands."""

@@ -1,0 +1,1 @@
+"""Records that flow between stages, the tables' schemas, and the types of policies and manifests."""
