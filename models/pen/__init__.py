@@ -1,0 +1,1 @@
+"""Verification of signatures captured on a pad."""
