@@ -117,7 +117,7 @@ FILES = table(
     RUN_ID,
     SOURCE,
     ("member", TEXT, "Name of the file inside a ZIP archive, else null."),
-    ("sha256", TEXT, "SHA-256 of the file's bytes; null if they could not be read."),
+    ("sha256", TEXT, "SHA-256 of the file's bytes and attached pen files; of its name, if the bytes could not be had."),
     ("size", COUNT, "Length in bytes."),
     (
         "modified",
@@ -163,6 +163,7 @@ RUNS = table(
     ("policy_hash", TEXT, "SHA-256 of that JSON."),
     ("reference_store", TEXT, "Path or URI of the reference store; null in a presence-only run."),
     ("references_version", TEXT, "The version of the store that the run pinned."),
+    ("references_hash", TEXT, "SHA-256 of that version of the store."),
     ("evidence_location", TEXT, "The folder that holds this run's `evidence` table; null if none was kept."),
 )
 

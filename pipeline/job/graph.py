@@ -1,0 +1,44 @@
+"""The job's graph, the same on every runner.
+
+It is one line of stages, without tagged outputs, side inputs or second sinks, which Beam's Dask runner would drop.
+Nothing after the units is shuffled, so pixels stay in the process that read them.
+"""
+
+import apache_beam as beam
+
+from ...models.bundle import load_models
+from ...schemas.documents import Unit
+from ...schemas.errors import InkauditError
+from ...transforms import beam as stages
+from .spec import Job
+
+
+def judge_units(units: beam.PCollection, job: Job) -> beam.PCollection:
+    sheets = (
+        units
+        | beam.Map(_require_planned_models, job.model, job.model_hash)
+        | stages.ReadPages(job.policy, job.reading)
+        | stages.LocateSignatures(job.model)
+        | stages.Denoise(job.model)
+    )
+    if job.references:
+        sheets = (
+            sheets
+            | stages.SliceBlocks()
+            | stages.EmbedBlocks(job.model)
+            | stages.MeasureFeatures()
+            | stages.MatchSignatures(job.references, job.model, job.policy.pen_matcher)
+        )
+    return (
+        sheets
+        | stages.PictureSignatures(thumbnails=job.evidence is not None)
+        | stages.GatherDocuments(job.sections)
+        | stages.Vote(job.policy, presence_only=job.references is None)
+        | stages.WriteTables(job.output, job.evidence)
+    )
+
+
+def _require_planned_models(unit: Unit, model: str | None, model_hash: str) -> Unit:
+    if load_models(model).digest != model_hash:
+        raise InkauditError("A worker has other models than the run was planned with. Install one version everywhere.")
+    return unit

@@ -1,0 +1,74 @@
+"""Survey input files safely, and give each its identity."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ..schemas.documents import InputFile
+from ..schemas.errors import UnreadableError
+from ..schemas.sources import Source, Survey
+from . import storage
+from .read.opening import NOT_THERE, open_source
+from .read.survey import archive_members, survey
+from .sandbox import isolated
+
+TIME_LIMIT = 30.0
+# A large file is given the time to arrive over a slow link, on top of the limit.
+SLOWEST_BYTES_PER_SECOND = 2_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """How files are opened: the passwords to try on a PDF, and the seconds that one page may take to decode."""
+
+    passwords: Sequence[str] = field(default=(), repr=False)
+    time_limit: float = TIME_LIMIT
+
+    def seconds_for(self, size: int) -> float:
+        return self.time_limit + size / SLOWEST_BYTES_PER_SECOND
+
+
+def identify(source: Source, reading: Reading) -> list[InputFile]:
+    """One file, or the members of an archive."""
+    modified = stamp_of(source.uri)  # taken first, so that a change during the survey is noticed later
+    seconds = reading.seconds_for(storage.size_of(source.uri) if modified else 0)
+    return [
+        InputFile(file_id=_file_id(found), modified=modified, survey=found)
+        for found in _surveys(source, reading.passwords, seconds)
+    ]
+
+
+def stamp_of(uri: str) -> str | None:
+    try:
+        return str(storage.revision_of(uri))
+    except NOT_THERE:
+        return None
+
+
+def _surveys(source: Source, passwords: Sequence[str], seconds: float) -> list[Survey]:
+    try:
+        return list(isolated(survey, source, passwords, seconds=seconds))
+    except UnreadableError as error:
+        cause = str(error)
+    try:
+        members = [] if source.member else list(isolated(archive_members, source, seconds=seconds))
+    except UnreadableError:
+        members = []
+    if not members:
+        return list(isolated(_given_up, source, cause, seconds=seconds))
+    # One member brought the decoder down. Taken one by one, the others are saved.
+    inside = (source.model_copy(update={"member": name, "swept": True}) for name in members)
+    return [found for member in inside for found in _surveys(member, passwords, seconds)]
+
+
+def _given_up(source: Source, cause: str) -> Iterator[Survey]:
+    with open_source(source, in_order=True) as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()  # pyright: ignore[reportArgumentType]
+        yield Survey(source=source, size=file.tell(), sha256=digest, status="unreadable", detail=cause)
+
+
+def _file_id(found: Survey) -> str:
+    """Where a file lies is no part of what it is."""
+    entry = found.source.entry
+    values = entry.model_dump_json(exclude={"path", "pen"}, exclude_defaults=True) if entry else "{}"
+    return hashlib.sha256(f"{found.sha256}{values}".encode()).hexdigest()[:32]
