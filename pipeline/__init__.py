@@ -12,11 +12,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .casework import examine
     from .comparison import compare, compare_pairs
     from .demonstration import demo
     from .enrollment import enroll
     from .erasure import erase
-    from .job import run
+    from .evaluation.figures import evaluate
+    from .evaluation.thresholds import calibrate
+    from .job.driver import run
     from .query import connect
     from .report.run_report import write_report
     from .store import ReferenceStore
@@ -24,26 +27,32 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "ReferenceStore": "store",
+    "calibrate": "evaluation.thresholds",
     "compare": "comparison",
     "compare_pairs": "comparison",
     "connect": "query",
     "demo": "demonstration",
     "enroll": "enrollment",
     "erase": "erasure",
+    "evaluate": "evaluation.figures",
+    "examine": "casework",
     "reembed": "upkeep",
     "reinstate": "upkeep",
     "revoke": "upkeep",
-    "run": "job",
+    "run": "job.driver",
     "write_report": "report.run_report",
 }
 __all__ = [
     "ReferenceStore",
+    "calibrate",
     "compare",
     "compare_pairs",
     "connect",
     "demo",
     "enroll",
     "erase",
+    "evaluate",
+    "examine",
     "reembed",
     "reinstate",
     "revoke",

@@ -42,14 +42,16 @@ def map_on_cores(
     # Unlike multiprocessing, joblib neither forks a threaded process nor runs the caller's script again.
     from joblib import Parallel, delayed
 
-    pool = Parallel(len(head), return_as="generator", max_nbytes=None, initializer=_follow, initargs=(os.getpid(),))
+    pool = Parallel(
+        len(head), return_as="generator", max_nbytes=None, initializer=follow_parent, initargs=(os.getpid(),)
+    )
     try:
         yield from cast(Iterator[Result], pool(delayed(function)(item) for item in chain(head, items)))
     except BrokenExecutor as error:
         raise InkauditError("A worker process crashed or was killed; run the command again.") from error
 
 
-def _follow(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     """End this worker when its parent is killed."""
 
     def watch() -> None:

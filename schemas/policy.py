@@ -31,9 +31,15 @@ def _on_us_pattern(pattern: str) -> str:
     return pattern
 
 
+def _routing(text: str) -> str:
+    if not re.fullmatch("[0-9]{9}", text):
+        raise ValueError("a routing number has nine digits")
+    return text
+
+
 Score = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[Decimal, Field(ge=0, decimal_places=2)]
-Routing = Annotated[str, Field(pattern=r"^[0-9]{9}$")]
+Routing = Annotated[str, AfterValidator(_routing)]
 Account = Annotated[str, Field(pattern=r"\w"), AfterValidator(normalise_account)]
 Group = Annotated[str, Field(pattern=r"\S"), AfterValidator(name_key)]
 

@@ -24,6 +24,10 @@ WorkersOption = Annotated[
 ReferencesOption = Annotated[
     str, typer.Option("--references", metavar="STORE", help="The reference store: a folder or a gs:// URI.")
 ]
+AccountOption = Annotated[str, typer.Option("--account", metavar="ACCOUNT", help="Leading zeros count.")]
+RoutingOption = Annotated[
+    str | None, typer.Option("--routing", metavar="NUMBER", help="Leave out other banks' accounts of that number.")
+]
 
 
 @contextmanager

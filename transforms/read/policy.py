@@ -24,4 +24,15 @@ def read_policy(policy: Policy | str | PathLike[str] | None) -> Policy:
         raise UsageError(f"The policy {uri} is larger than the limit of {MAX_POLICY_BYTES:,} bytes.")
     if (text := from_bytes(data).best()) is None:
         raise UsageError(f"The policy {uri} is not a text file.")
-    return parse_policy(str(text), uri)
+    parsed = parse_policy(str(text), uri)
+    known_pen_matcher(parsed.pen_matcher)
+    return parsed
+
+
+def known_pen_matcher(name: str | None) -> str | None:
+    if name is not None:
+        from ...models.pen import MATCHER_NAMES
+
+        if name not in MATCHER_NAMES:
+            raise UsageError(f"There is no pen matcher {name!r}. Choose from {', '.join(MATCHER_NAMES)}.")
+    return name
