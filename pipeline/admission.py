@@ -4,13 +4,17 @@ import datetime as dt
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..schemas.manifest import SpecimenEntry
-from ..schemas.specimens import Specimen, name_key
+from ..schemas.specimens import ALWAYS, Specimen, name_key
 from .store.catalogue import Draft
+
+MOST_COMPARED = 200
+# Whether two images in the store, by their identifiers, show the very same signature.
+Alike = Callable[[str, str], bool]
 
 
 class Refusal(NamedTuple):
@@ -52,7 +56,7 @@ def specimen_of(entry: SpecimenEntry, image_id: str) -> Specimen:
     )
 
 
-def admit(draft: Draft, applicants: Sequence[Applicant], replacing: bool) -> Enrollment:
+def admit(draft: Draft, applicants: Sequence[Applicant], replacing: bool, alike: Alike) -> Enrollment:
     outcome = Enrollment()
     disputed = _disputed_images(draft, applicants)
     by_account: defaultdict[str, list[Applicant]] = defaultdict(list)
@@ -62,7 +66,10 @@ def admit(draft: Draft, applicants: Sequence[Applicant], replacing: bool) -> Enr
         else:
             by_account[applicant.specimen.account].append(applicant)
     for account, rows in by_account.items():
-        admitted = _admit_to_account(draft, draft.specimens(account), rows, outcome)
+        held = draft.specimens(account)
+        copies = _copies_among_cosigners(held, rows, alike)
+        outcome.refused += map(Refusal._make, copies.items())
+        admitted = _admit_to_account(draft, held, [row for row in rows if row.line not in copies], outcome)
         if replacing:
             outcome.replaced += _retire_others(draft, account, admitted)
     return outcome
@@ -85,6 +92,21 @@ def _disputed_images(draft: Draft, applicants: Iterable[Applicant]) -> dict[int,
                 other = next(found for key, found in first_line_of.items() if key != name)
                 causes[line] = f"The same image is given for another signer on line {other}."
     return causes
+
+
+def _copies_among_cosigners(held: Sequence[Specimen], rows: Sequence[Applicant], alike: Alike) -> dict[int, str]:
+    """Within an account, look for rescaled copies too: with one, a single person could meet a mandate for two."""
+    others = [*(each for each in held if each.revoked_from != ALWAYS), *(row.specimen for row in rows)]
+    if not 1 < len(others) <= MOST_COMPARED:
+        return {}
+    on_file = {each.reference_id for each in held}
+    return {
+        line: f"The image is a copy of the one given for another signer, {other.signer}."
+        for line, specimen in rows
+        if specimen.reference_id not in on_file
+        for other in others
+        if name_key(other.signer) != name_key(specimen.signer) and alike(*sorted((specimen.image_id, other.image_id)))
+    }
 
 
 def _admit_to_account(

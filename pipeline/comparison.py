@@ -10,10 +10,10 @@ from ..models.bundle import Models, load_models
 from ..schemas.errors import UnreadableError, UsageError
 from ..schemas.manifest import PairEntry
 from ..schemas.policy import Policy, Thresholds
-from ..schemas.records import Comparison, Ink
+from ..schemas.records import Comparison, Ink, Methods
 from ..schemas.verdicts import Decision, Reason, decision_for
 from ..transforms import storage
-from ..transforms.read.policy import known_pen_matcher, read_policy
+from ..transforms.read.policy import read_policy
 from ..transforms.read.user_csv import Row, csv_bytes, read_csv
 from ..transforms.verify import compare_templates, describe
 from .admission import Refusal
@@ -71,11 +71,10 @@ def compare(
 
     A pair has no amount, so the policy's strictest thresholds apply.
     """
-    rules, models = read_policy(policy), load_models(model)
-    matcher = known_pen_matcher(pen_matcher or rules.pen_matcher)
+    rules, models = read_policy(policy, pen_matcher), load_models(model)
     specimen, doubted = _ink_of(fspath(reference), models), _ink_of(fspath(questioned), models)
     question = describe([doubted], models)[0], describe([specimen], models, reference=True)
-    [comparison] = compare_templates([question], models, pen_matcher=matcher)
+    [comparison] = compare_templates([question], models, methods=rules.methods)
     return PairResult(specimen, doubted, comparison, rules.thresholds_for(None))
 
 
@@ -90,13 +89,12 @@ def compare_pairs(
     progress: Progress = no_progress,
 ) -> PairScores:
     """Score a CSV with the columns `reference,questioned`, and write it to `output` with the results added."""
-    rules, table = read_policy(policy), read_csv(fspath(pairs), PairEntry)
-    matcher = known_pen_matcher(pen_matcher or rules.pen_matcher)
+    rules, table = read_policy(policy, pen_matcher), read_csv(fspath(pairs), PairEntry)
     if not table.rows:
         raise UsageError(f"{pairs} has no rows below its header.")
-    load_models(model)
+    load_models(model)  # a wrong folder is refused before any worker starts
     wanted = sorted({(row.value.reference, row.value.questioned) for row in table.rows if row.value})
-    outcomes = _score_pairs(wanted, model, matcher, workers, progress)
+    outcomes = _score_pairs(wanted, model, rules.methods, workers, progress)
     results = [_row_result(row, outcomes, rules.thresholds_for(None)) for row in table.rows]
     if output:
         kept = [column for column in table.columns if column.strip().casefold() not in ADDED_COLUMNS]
@@ -117,7 +115,7 @@ def _ink_of(path: str, models: Models) -> Ink:
     try:
         return sole_ink(read_file(path), models)
     except UnreadableError as error:
-        raise UnreadableError(f"{path} cannot be used. {error}") from error
+        raise UnreadableError(f"{path}: {error}") from error
 
 
 def _row_result(
@@ -130,7 +128,7 @@ def _row_result(
 
 
 def _score_pairs(
-    pairs: Sequence[Pair], model: str | None, matcher: str | None, workers: int | None, progress: Progress
+    pairs: Sequence[Pair], model: str | None, methods: Methods, workers: int | None, progress: Progress
 ) -> dict[Pair, tuple[float, bool] | str]:
     """Each pair's score and whether it is a copy, or why it has none."""
     roles = defaultdict(set)
@@ -148,7 +146,7 @@ def _score_pairs(
         pair: fault for pair in pairs if (fault := faults.get(pair[0]) or faults.get(pair[1]))
     }
     tasks = _tasks([pair for pair in pairs if pair not in outcomes], sides)
-    for scored in map_on_cores(partial(_compare_sides, model=model, matcher=matcher), tasks, workers):
+    for scored in map_on_cores(partial(_compare_sides, model=model, methods=methods), tasks, workers):
         outcomes |= scored
         progress(len(roles) + len(outcomes), len(roles) + len(pairs))
     return outcomes
@@ -177,10 +175,10 @@ def _tasks(pairs: Sequence[Pair], sides: Mapping[Side, Packed]) -> Iterator[tupl
 
 
 def _compare_sides(
-    task: tuple[Sequence[Pair], dict[Side, Packed]], model: str | None, matcher: str | None
+    task: tuple[Sequence[Pair], dict[Side, Packed]], model: str | None, methods: Methods
 ) -> dict[Pair, tuple[float, bool]]:
     pairs, sides = task
     templates = {side: packed.unpack() for side, packed in sides.items()}
     questions = [(templates[questioned, False], [templates[reference, True]]) for reference, questioned in pairs]
-    comparisons = compare_templates(questions, load_models(model), explain=False, pen_matcher=matcher)
+    comparisons = compare_templates(questions, load_models(model), explain=False, methods=methods)
     return {pair: (each.score, each.copied) for pair, each in zip(pairs, comparisons, strict=True)}

@@ -29,7 +29,7 @@ class Packed(NamedTuple):
 
 
 def pack(inks: Sequence[Ink], models: Models, reference: bool) -> list[Packed]:
-    templates = describe(inks, models, reference=reference) if inks else []
+    templates = describe(inks, models, reference=reference)
     return [Packed(encode_ink(ink), template.to_bytes()) for ink, template in zip(inks, templates, strict=True)]
 
 

@@ -1,23 +1,27 @@
 """Enroll specimens: describe each file once, on every core, then commit all rows as one version of the store."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from os import PathLike, fspath
 from pathlib import PurePath
 from typing import NamedTuple
 
 from ..models.bundle import load_models
+from ..models.ink_codec import decode_ink
 from ..schemas.errors import InkauditError, UnreadableError, UsageError
 from ..schemas.manifest import SpecimenEntry
+from ..schemas.records import Ink
 from ..transforms import storage
 from ..transforms.read.user_csv import read_csv
-from .admission import Applicant, Enrollment, Refusal, admit, specimen_of
+from ..transforms.verify import same_image
+from .admission import MOST_COMPARED, Alike, Applicant, Enrollment, Refusal, admit, specimen_of
 from .describing import FILES_PER_TASK, Packed, pack, read_file, sole_ink
 from .store import ReferenceStore
 from .store.catalogue import INK, Draft
 from .store.history import commit, newest_number
-from .store.packs import Extent, PackWriter, digest_of, pack_uri
+from .store.packs import Extent, PackWriter, digest_of, pack_uri, read_extents
 from .workers import Progress, batches, map_on_cores, no_progress
 
 SHORTEST_MASKED = 4
@@ -79,7 +83,8 @@ def enroll_rows(
             raise _erased_meanwhile()
         image_ids = {path: _catalogued(draft, image, model_digest) for path, image in images.items()}
         readable = ((line, entry) for line, entry in entries.items() if entry.path in image_ids)
-        outcome = admit(draft, [Applicant(n, specimen_of(e, image_ids[e.path])) for n, e in readable], replace)
+        applicants = [Applicant(line, specimen_of(entry, image_ids[entry.path])) for line, entry in readable]
+        outcome = admit(draft, applicants, replace, _copy_finder(store, draft))
         draft.drop_unused_images()
         return outcome, set(packs.written).difference(draft.live_bytes())
 
@@ -146,6 +151,23 @@ def _catalogued(draft: Draft, image: Image, model_digest: str) -> str:
     draft.place(image.file_id, INK, ink)
     draft.place(image.file_id, model_digest, template)
     return image.file_id
+
+
+def _copy_finder(store: str, draft: Draft) -> Alike:
+    @lru_cache(maxsize=MOST_COMPARED)
+    def ink(image_id: str) -> Ink:
+        extent = draft.extent(image_id, INK)
+        assert extent
+        return decode_ink(*read_extents(store, extent))
+
+    @lru_cache(maxsize=MOST_COMPARED**2)
+    def alike(first: str, second: str) -> bool:
+        (height, width), (other_height, other_width) = ink(first).strokes.shape, ink(second).strokes.shape
+        # Scaling keeps the proportions, and comparing those first spares most pairs the alignment.
+        proportionate = math.isclose(width * other_height, height * other_width, rel_tol=0.1)
+        return proportionate and same_image(ink(first), ink(second))
+
+    return alike
 
 
 def _erased_meanwhile() -> InkauditError:

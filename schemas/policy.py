@@ -15,6 +15,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from .errors import UsageError
 from .manifest import normalise_account
+from .records import Methods
 from .specimens import name_key
 
 DEFAULT_ACCEPT = 0.80
@@ -135,6 +136,7 @@ class Policy(Section):
     mandates: tuple[Mandate, ...] = ()
     on_us: dict[Routing, Annotated[str, AfterValidator(_on_us_pattern)]] = Field(default_factory=dict)
     pen_matcher: str | None = None
+    feature_classifier: Literal["forest", "svm"] = "forest"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -165,6 +167,10 @@ class Policy(Section):
     @property
     def digest(self) -> str:
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
+    @property
+    def methods(self) -> Methods:
+        return Methods(self.pen_matcher, self.feature_classifier)
 
     def thresholds_for(self, amount: Decimal | None) -> Thresholds:
         """An unknown amount takes the top band, which is the strictest."""

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from ..models.bundle import Models
 from ..schemas.policy import Policy
-from ..schemas.records import Ink
+from ..schemas.records import Ink, Methods
 from ..schemas.specimens import Specimen, name_key
 from ..schemas.verdicts import Claim, Match, Signer, Verdict
 from .mandate import best_match
@@ -29,7 +29,7 @@ def match_signatures(
     batch: Sequence[tuple[Claim, Sequence[Template]]],
     references: References,
     models: Models,
-    pen_matcher: str | None = None,
+    methods: Methods | None = None,
 ) -> list[list[list[Match]]]:
     """Return the matches by document, then signature, then signer."""
     signers = [_signers_of(claim, references) if signatures else [] for claim, signatures in batch]
@@ -41,7 +41,7 @@ def match_signatures(
         for signature in signatures
         for _, specimens in document
     ]
-    answers = iter(compare_templates(questions, models, pen_matcher=pen_matcher) if questions else ())
+    answers = iter(compare_templates(questions, models, methods=methods or Methods()))
 
     def next_match(signer: Signer, specimens: Sequence[Specimen]) -> Match:
         comparison = next(answers)
@@ -55,8 +55,7 @@ def match_signatures(
 
 def judge(claim: Claim, inks: Sequence[Ink], references: References, policy: Policy, models: Models) -> Verdict:
     """Describe, match and vote on the signatures of one document."""
-    signatures = describe(inks, models) if inks else []
-    [matches] = match_signatures([(claim, signatures)], references, models, policy.pen_matcher)
+    [matches] = match_signatures([(claim, describe(inks, models))], references, models, policy.methods)
     return vote(claim, matches, policy)
 
 

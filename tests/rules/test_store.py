@@ -1,5 +1,4 @@
 import datetime as dt
-import json
 import pickle
 import shutil
 import stat
@@ -10,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from inkaudit.models.bundle import load_models
+from inkaudit.models.bundle import load_models, seal
 from inkaudit.pipeline import ReferenceStore, enroll, reembed, reinstate, revoke
 from inkaudit.pipeline.describing import sole_ink
 from inkaudit.schemas.errors import InkauditError, UsageError
@@ -84,6 +83,14 @@ def test_one_image_serves_one_person_on_any_number_of_accounts(store, scans, spe
     second = put(specimens_csv(("4", "D", "resaved.tif"), ("5", "A", "resaved.tif"), ("3", "B", scans("b1"))), store)
     assert (second.enrolled, [refusal.line for refusal in second.refused]) == (2, [2])
     assert "another signer" in second.refused[0].cause
+
+
+def test_a_rescaled_copy_cannot_stand_for_a_co_signer(store, scans, specimens_csv, tmp_path):
+    original = Image.open(scans("a1"))
+    original.resize((original.width * 3 // 2, original.height * 3 // 2)).save(tmp_path / "larger.jpg")
+    put(specimens_csv(("1", "A", scans("a1"))), store)
+    result = put(specimens_csv(("1", "B", "larger.jpg"), ("1", "C", scans("c1"))), store)
+    assert ([refusal.line for refusal in result.refused], signers(store)) == ([2], ["A", "C"])
 
 
 def test_enrolling_again_changes_nothing_or_only_the_terms(store, scans, specimens_csv):
@@ -180,8 +187,8 @@ def test_a_store_of_the_first_format_opens_and_is_embedded_afresh(store, scans, 
 def test_other_weights_never_see_the_old_templates(store, scans, specimens_csv, models, tmp_path):
     put(specimens_csv(("1", "A", scans("a1"))), store)
     folder = shutil.copytree(models.folder, tmp_path / "tuned")
-    settings = json.loads((folder / "model.json").read_text())
-    (folder / "model.json").write_text(json.dumps(settings | {"version": "tuned"}))
+    (folder / "more-weights.json").write_text("{}")
+    seal(folder, "tuned")
     tuned = load_models(str(folder))
     assert (ReferenceStore(store).stale(models), ReferenceStore(store).stale(tuned)) == (0, 1)
     assert reembed(store, model=str(folder)) == 1

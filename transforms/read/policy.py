@@ -11,11 +11,21 @@ from .. import storage
 MAX_POLICY_BYTES = 16 * 2**20
 
 
-def read_policy(policy: Policy | str | PathLike[str] | None) -> Policy:
-    """The policy in a TOML file, or the default one for None. Anything wrong with it is a UsageError."""
-    if policy is None or isinstance(policy, Policy):
-        return policy or Policy()
-    uri = fspath(policy)
+def read_policy(policy: Policy | str | PathLike[str] | None, pen_matcher: str | None = None) -> Policy:
+    """The policy in a TOML file, or the default for None. `pen_matcher` overrides its own. Faults are UsageErrors."""
+    if isinstance(policy, str | PathLike):
+        policy = parse_policy(read_policy_text(fspath(policy)), fspath(policy))
+    policy = policy or Policy()
+    if name := pen_matcher or policy.pen_matcher:
+        from ...models.pen import MATCHER_NAMES
+
+        if name not in MATCHER_NAMES:
+            raise UsageError(f"There is no pen matcher {name!r}. Choose from {', '.join(MATCHER_NAMES)}.")
+        return policy.model_copy(update={"pen_matcher": name})
+    return policy
+
+
+def read_policy_text(uri: str) -> str:
     try:
         data = storage.read_bytes(uri, 0, MAX_POLICY_BYTES + 1)
     except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
@@ -24,15 +34,4 @@ def read_policy(policy: Policy | str | PathLike[str] | None) -> Policy:
         raise UsageError(f"The policy {uri} is larger than the limit of {MAX_POLICY_BYTES:,} bytes.")
     if (text := from_bytes(data).best()) is None:
         raise UsageError(f"The policy {uri} is not a text file.")
-    parsed = parse_policy(str(text), uri)
-    known_pen_matcher(parsed.pen_matcher)
-    return parsed
-
-
-def known_pen_matcher(name: str | None) -> str | None:
-    if name is not None:
-        from ...models.pen import MATCHER_NAMES
-
-        if name not in MATCHER_NAMES:
-            raise UsageError(f"There is no pen matcher {name!r}. Choose from {', '.join(MATCHER_NAMES)}.")
-    return name
+    return str(text)
