@@ -29,8 +29,13 @@ def is_remote(uri: str) -> bool:
 
 
 def absolute(uri: str) -> str:
-    """The one spelling of a path, whatever the working directory."""
-    return uri.rstrip("/") if is_remote(uri) else os.path.normpath(Path(uri).expanduser().absolute())
+    """The one spelling of a path, whatever the working directory.
+
+    A byte that is not UTF-8, as in names from old file servers, is spelt out so that a table can hold the name.
+    """
+    if is_remote(uri):
+        return uri.rstrip("/")
+    return os.path.normpath(Path(uri).expanduser().absolute()).encode(errors="backslashreplace").decode()
 
 
 def join(base: str, *parts: str) -> str:
@@ -43,13 +48,13 @@ def parent(uri: str) -> str:
 
 def exists(uri: str) -> bool:
     """Whether there is a file or a folder. In Cloud Storage, a folder exists while something is in it."""
-    return _objects(uri).exists() if is_remote(uri) else Path(uri).exists()
+    return _objects(uri).exists() if is_remote(uri) else _path(uri).exists()
 
 
 def stat(uri: str) -> StoredFile:
     if is_remote(uri):
         return StoredFile(*_objects(uri).stat())
-    found = Path(uri).stat()
+    found = _path(uri).stat()
     return StoredFile(uri, found.st_size, str(found.st_mtime_ns))
 
 
@@ -61,14 +66,14 @@ def list_files(folder: str) -> list[StoredFile]:
     """Every file below a folder, sorted, but for those still being written. An absent folder has none."""
     if is_remote(folder):
         return sorted(StoredFile(*found) for found in _objects(folder).below())
-    return sorted(_walk(Path(folder), frozenset())) if Path(folder).is_dir() else []
+    return sorted(_walk(_path(folder), frozenset())) if _path(folder).is_dir() else []
 
 
 def list_folders(folder: str) -> list[str]:
     """The folders directly in a folder, sorted."""
     if is_remote(folder):
         return sorted(_objects(folder).folders())
-    return sorted(str(child) for child in Path(folder).iterdir() if child.is_dir()) if Path(folder).is_dir() else []
+    return sorted(str(child) for child in _path(folder).iterdir() if child.is_dir()) if _path(folder).is_dir() else []
 
 
 def expand(pattern: str) -> list[StoredFile]:
@@ -81,14 +86,14 @@ def expand(pattern: str) -> list[StoredFile]:
 
 def open_binary(uri: str) -> BinaryIO:
     """Open a file to read and seek in. From Cloud Storage, only the ranges that are read are fetched."""
-    return _objects(uri).open() if is_remote(uri) else Path(uri).open("rb")
+    return _objects(uri).open() if is_remote(uri) else _path(uri).open("rb")
 
 
 def read_bytes(uri: str, start: int = 0, end: int | None = None) -> bytes:
     """The bytes from `start` up to, and not including, `end`."""
     if is_remote(uri):
         return _objects(uri).read(start, end)
-    with Path(uri).open("rb") as file:
+    with _path(uri).open("rb") as file:
         file.seek(start)
         return file.read(-1 if end is None else max(0, end - start))
 
@@ -101,17 +106,17 @@ def write_bytes(uri: str, data: bytes, private: bool = False) -> None:
     if is_remote(uri):
         _objects(uri).write(data)
         return
-    with _staged(Path(uri), data, private) as staged:
-        staged.replace(uri)
+    with _staged(_path(uri), data, private) as staged:
+        staged.replace(_path(uri))
 
 
 def create(uri: str, data: bytes, private: bool = False) -> bool:
     """Like `write_bytes`, unless the file exists. Of several callers at once, exactly one gets True."""
     if is_remote(uri):
         return _objects(uri).create(data)
-    with _staged(Path(uri), data, private) as staged:
+    with _staged(_path(uri), data, private) as staged:
         try:
-            os.link(staged, uri)
+            os.link(staged, _path(uri))
         except FileExistsError:
             return False
     return True
@@ -122,12 +127,20 @@ def delete(uri: str) -> None:
     if is_remote(uri):
         _objects(uri).delete()
     else:
-        Path(uri).unlink(missing_ok=True)
+        _path(uri).unlink(missing_ok=True)
+
+
+def delete_unfinished(folder: str) -> None:
+    """Remove what killed writers left below a folder. A writer still at work there fails, and can be run again."""
+    if not is_remote(folder):
+        for path in _path(folder).rglob(".*.partial"):
+            if _TEMPORARY.fullmatch(path.name):
+                path.unlink(missing_ok=True)
 
 
 def make_folder(uri: str, private: bool = False) -> None:
     """Make a folder and its missing parents. Cloud Storage needs none."""
-    folder = Path(uri)
+    folder = _path(uri)
     if is_remote(uri) or folder.is_dir():
         return
     make_folder(str(folder.parent), private)
@@ -141,6 +154,11 @@ def is_fault(error: BaseException) -> bool:
     Decoders raise OSError too: without a number, or with that of a seek to an impossible place.
     """
     return isinstance(error, OSError) and error.errno not in (None, errno.EINVAL, errno.EOVERFLOW)
+
+
+def _path(uri: str) -> Path:
+    """Undoes what `absolute` spelt out."""
+    return Path(re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda spelt: chr(int(spelt[1], 16)), uri))
 
 
 def _objects(uri: str) -> "Objects":

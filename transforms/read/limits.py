@@ -2,7 +2,7 @@
 
 from ...schemas.errors import UnreadableError
 
-MAX_PIXELS = 80_000_000  # A3 at 600 dpi is 70 million
+MAX_PIXELS = 150_000_000  # A4 at 1200 dpi is 139 million
 MAX_PAGES = 10_000
 MAX_DOCUMENT_BYTES = 4 * 2**30
 MAX_CASH_LETTER_BYTES = 64 * 2**30

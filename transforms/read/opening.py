@@ -69,7 +69,7 @@ def open_archive(uri: str) -> zipfile.ZipFile:
 @lru_cache(maxsize=1)
 def _archive(file: storage.StoredFile, process: int) -> zipfile.ZipFile:
     with decoding("The archive"):
-        return zipfile.ZipFile(storage.open_binary(file.uri) if storage.is_remote(file.uri) else file.uri)
+        return zipfile.ZipFile(storage.open_binary(file.uri))
 
 
 def _open_file(uri: str) -> BinaryIO:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing
 from os import PathLike, fspath
 from typing import BinaryIO, Protocol
 
@@ -12,8 +12,8 @@ from ...schemas.sources import Framing, Source, Span, UnreadPage
 from .. import storage
 from .formats import HEAD_BYTES, require_format
 from .limits import MAX_CASH_LETTER_BYTES
-from .opening import on_disk, open_source
-from .raster import RasterDocument, decode_front
+from .opening import open_source
+from .raster import ImageDocument, TiffDocument, decode_front
 from .x9 import read_checks
 from .x9_records import detect_framing
 
@@ -70,26 +70,22 @@ def read_page(name: str, position: int, page: int, passwords: Sequence[str] = ()
     return part
 
 
-@contextmanager
-def open_document(file: BinaryIO, passwords: Sequence[str] = ()) -> Iterator[Document]:
+def open_document(file: BinaryIO, passwords: Sequence[str] = ()) -> closing[Document]:
     head, size = file.read(HEAD_BYTES), file.seek(0, io.SEEK_END)
     file.seek(0)
-    with ExitStack() as stack:
-        match require_format(head, size):
-            case "pdf":
-                from .pdf import PdfDocument  # Checks are read without loading PDFium.
+    match require_format(head, size):
+        case "pdf":
+            from .pdf import PdfDocument  # Checks are read without loading PDFium.
 
-                document = PdfDocument(file, passwords)
-            case "tiff" if _is_remote(file):
-                # libtiff wants a descriptor; without one, Pillow reads the whole file again for each page.
-                document = RasterDocument(stack.enter_context(on_disk(file)))
-            case "tiff" | "image":
-                document = RasterDocument(file)
-            case "pen":
-                document = _PenDocument(file.read())
-            case _:
-                raise UnreadableError("The file is a cash letter or an archive, where one document is expected.")
-        yield stack.enter_context(closing(document))
+            return closing(PdfDocument(file, passwords))
+        case "tiff":
+            return closing(TiffDocument(file))
+        case "image":
+            return closing(ImageDocument(file))
+        case "pen":
+            return closing(_PenDocument(file.read()))
+        case _:
+            raise UnreadableError("The file is a cash letter or an archive, where one document is expected.")
 
 
 class _PenDocument:
@@ -106,10 +102,6 @@ class _PenDocument:
 
     def close(self) -> None:
         """There is nothing to release."""
-
-
-def _is_remote(file: BinaryIO) -> bool:
-    return isinstance(file, io.BufferedReader) and not isinstance(file.raw, io.FileIO)
 
 
 def _attached_trace(uri: str, number: int) -> PenTrace | UnreadPage:

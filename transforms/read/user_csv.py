@@ -12,7 +12,6 @@ from functools import partial
 from itertools import islice
 from typing import Generic, TypeVar
 
-from charset_normalizer import from_bytes
 from pydantic import BaseModel, ValidationError
 
 from ...schemas.cells import Habits, day_first_in, decimal_mark_of
@@ -20,6 +19,7 @@ from ...schemas.errors import UsageError
 from .. import storage
 from .limits import MAX_CSV_BYTES
 from .opening import NOT_THERE
+from .text import decode_text
 
 Entry = TypeVar("Entry", bound=BaseModel)
 
@@ -66,7 +66,6 @@ def read_csv(uri: str, model: type[Entry]) -> UserCsv[Entry]:
     text = _text_of(uri)
     try:
         delimiter, header_line, columns = _find_header(text, model, uri)
-        names = [_field_name(column) for column in columns]
         body = [
             (line, cells)
             for line, cells in _lines(text, delimiter, strict=True)
@@ -74,6 +73,9 @@ def read_csv(uri: str, model: type[Entry]) -> UserCsv[Entry]:
         ]
     except csv.Error as error:
         raise UsageError(f"{uri} is not a well-formed CSV file ({error}); look for a stray quotation mark.") from error
+    while not columns[-1].strip():
+        columns.pop()
+    names = [_field_name(column) for column in columns]
     _check_columns(names, model, uri)
     habits = _habits(uri, delimiter, names, [cells for _, cells in body])
     rows = [
@@ -101,9 +103,9 @@ def _text_of(uri: str) -> str:
         data = storage.read_bytes(uri)
     except NOT_THERE as error:
         raise UsageError(f"Cannot read {uri}: {error.strerror}.") from error
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or (text := from_bytes(data).best()) is None:
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or (text := decode_text(data)) is None:
         raise UsageError(f"{uri} is not a text file. In a spreadsheet, save it as CSV.")
-    return str(text)
+    return text
 
 
 def _lines(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
@@ -139,7 +141,7 @@ def _check_columns(names: list[str], model: type[BaseModel], uri: str) -> None:
         if name in model.model_fields:
             if names.count(name) > 1:
                 raise UsageError(f"{uri} has the column {name} twice.")
-        elif close := difflib.get_close_matches(name, absent, 1, cutoff=0.8):
+        elif close := difflib.get_close_matches(name, absent, 1, cutoff=0.76):
             raise UsageError(f"{uri} has a column {name}. Call it {close[0]} if that is meant, else something unlike.")
         elif absent:
             log.warning(

@@ -14,6 +14,7 @@ IMAGE_DATA = "52"
 IMAGE_PREAMBLE = 101
 IMAGE_LENGTH_WIDTHS = (4, 5, 7)
 LONGEST_LINE = 2**17
+LINE_ENDS = {"latin-1": rb"\n", "cp037": rb"[\n\x15\x25]"}
 PADDING = b"\x00\x1a\r\n \x40\x15\x25"
 
 
@@ -28,11 +29,11 @@ class BrokenFraming(UnreadableError):
 
 def detect_framing(head: bytes) -> Framing | None:
     """The layout of a file that starts with a file header record, else None."""
-    for encoding, separators in (("latin-1", rb"\n"), ("cp037", rb"[\n\x15\x25]")):
+    for encoding in ("latin-1", "cp037"):
         for order in ("big", "little"):
             if FIXED_LENGTH <= int.from_bytes(head[:4], order) < 256 and head[4:6].decode(encoding) == "01":
                 return Framing(encoding=encoding, byte_order=order)
-        line_end = re.search(separators, head[: FIXED_LENGTH + 2])
+        line_end = re.search(LINE_ENDS[encoding], head[: FIXED_LENGTH + 2])
         if line_end and re.match(r"01\d\d[TP ][\d ]{26}", head[:31].decode(encoding)):
             return Framing(encoding=encoding, separator=line_end[0][0])
     return None
