@@ -1,0 +1,1 @@
+"""A network for one writer, trained on rotated blocks of one genuine signature (Kao and Wen, 2020)."""

@@ -1,0 +1,1 @@
+"""Measure the verifier on labelled signatures, and set thresholds from them."""
