@@ -76,8 +76,8 @@ def test_calibrated_scores_lie_on_the_diagonal_whatever_the_mix():
 def test_thresholds_keep_their_promise_on_new_writers_without_needless_strictness():
     rng = np.random.default_rng(1)
     forged, genuine = draw("skilled", 50_000, 1, rng), draw("genuine", 50_000, 1, rng)
-    fars = [(forged >= accept_threshold(simulated("skilled", 60, 10, seed), 0.05)).mean() for seed in range(40)]
-    frrs = [(genuine < reject_threshold(simulated("genuine", 60, 10, seed), 0.05)).mean() for seed in range(40)]
+    fars = [(forged >= accept_threshold(simulated("skilled", 60, 10, seed), 0.05)).mean() for seed in range(150)]
+    frrs = [(genuine < reject_threshold(simulated("genuine", 60, 10, seed), 0.05)).mean() for seed in range(150)]
     for rates in (fars, frrs):
         assert np.mean(np.array(rates) <= 0.05) >= 0.95
         assert np.median(rates) > 0.015
