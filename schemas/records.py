@@ -89,3 +89,10 @@ class Comparison:
     blocks: int | None = None
     blocks_agreeing: int | None = None
     contributions: tuple[Contribution, ...] = ()
+
+
+class Methods(NamedTuple):
+    """The selectable parts of a comparison."""
+
+    pen_matcher: str | None = None
+    feature_classifier: Literal["forest", "svm"] = "forest"

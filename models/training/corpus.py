@@ -1,9 +1,9 @@
 """Read labelled signatures from a folder of Parquet files, laid out as docs/training.md describes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -22,6 +22,21 @@ class Sample:
     genuine: bool
     strokes: Grey
     dpi: float = 300
+
+
+class WriterSamples(NamedTuple):
+    dataset: str
+    genuine: list[Sample]
+    forged: list[Sample]
+
+
+def by_writer(samples: Iterable[Sample]) -> list[WriterSamples]:
+    """Group samples, in the order of their data sets' and writers' names."""
+    writers: dict[tuple[str, str], WriterSamples] = {}
+    for sample in samples:
+        writer = writers.setdefault((sample.dataset, sample.writer), WriterSamples(sample.dataset, [], []))
+        (writer.genuine if sample.genuine else writer.forged).append(sample)
+    return [writers[key] for key in sorted(writers)]
 
 
 def read_rows(folder: Path, splits: Collection[str], pattern: str = "*") -> Iterator[dict[str, Any]]:

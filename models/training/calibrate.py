@@ -1,0 +1,123 @@
+"""Fit the feature classifiers and the score's calibration."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from ...schemas.records import Ink
+from ..blocks import BlockNetwork
+from ..canvas import REFERENCE_VIEWS, draw_views
+from ..features import differences, ink_features
+from ..forest import Forest
+from ..fusion import ALL_MEASURES, CNN_MEASURES, Calibration, Linear, specimen_measures
+from ..svm import Svm
+from ..template import Template, make_template
+from ..verifier import CALIBRATION_FILE, CLASSIFIERS, NETWORK_FILE, Pair, measure_pair
+from .augment import rescanned
+from .corpus import Sample, WriterSamples
+
+SPECIMENS, QUESTIONED = 5, 8  # of each writer
+SVM_PAIRS = 1500  # an explanation takes time in proportion to the support vectors
+
+
+def fit_classifiers(writers: Sequence[WriterSamples], folder: Path, rng: np.random.Generator) -> None:
+    """Teach the forest and the SVM to tell genuine from forged by their features' distance from a specimen's."""
+    rows, labels = [], []
+    for writer in writers:
+        genuine, forged = (
+            [ink_features(rescanned(sample, rng)) for sample in _some(group, QUESTIONED, rng)]
+            for group in (writer.genuine, writer.forged)
+        )
+        for index, specimen in enumerate(genuine[:SPECIMENS]):
+            rows += [differences(other, specimen) for other in genuine[index + 1 :] + forged]
+            labels += [1] * len(genuine[index + 1 :]) + [0] * len(forged)
+    pairs, truth = np.array(rows), np.array(labels)
+    forest = RandomForestClassifier(300, max_depth=4, max_samples=0.3, class_weight="balanced", random_state=0)
+    Forest.from_sklearn(forest.fit(pairs, truth)).save(folder / "forest.npz")
+    scaler, chosen = StandardScaler().fit(pairs), rng.permutation(len(pairs))[:SVM_PAIRS]
+    scaled = np.asarray(scaler.transform(pairs))
+    machine = SVC(C=2, gamma=0.3 / pairs.shape[1], class_weight="balanced")  # pyright: ignore[reportArgumentType]
+    margins = machine.fit(scaled[chosen], truth[chosen]).decision_function(scaled)[:, None]
+    odds = LogisticRegression(class_weight="balanced").fit(margins, truth)
+    Svm.from_sklearn(scaler, machine, odds).save(folder / "svm.npz")
+
+
+class Trial(NamedTuple):
+    """One questioned signature against several specimens, by each feature classifier."""
+
+    genuine: bool
+    pairs: dict[str, list[Pair]]
+
+
+def fit_calibration(writers: Sequence[WriterSamples], folder: Path, rng: np.random.Generator) -> None:
+    """Fit the fused score on writers that neither the network nor the classifiers were trained on."""
+    trials = list(_trials(writers, folder, rng))
+
+    def fitted(classifier: str, names: Sequence[str]) -> Linear:
+        return _logistic(
+            [(pair.measures, trial.genuine) for trial in trials for pair in trial.pairs[classifier]], names
+        )
+
+    fused = {name: fitted(name, ALL_MEASURES) for name in CLASSIFIERS}
+    several = [
+        (
+            specimen_measures([fused["forest"].log_odds(pair.measures) for pair in trial.pairs["forest"][:count]]),
+            trial.genuine,
+        )
+        for trial in trials
+        for count in range(2, len(trial.pairs["forest"]) + 1)
+    ]
+    typical = [
+        np.median([pair.match.likeness for trial in trials if trial.genuine == kind for pair in trial.pairs["forest"]])
+        for kind in (True, False)
+    ]
+    calibration = Calibration(
+        cnn=fitted("forest", CNN_MEASURES),
+        fused=fused,
+        several=_logistic(several, list(several[0][0])),
+        agreeing_vote=float(np.mean(typical)),
+    )
+    (folder / CALIBRATION_FILE).write_text(calibration.model_dump_json(indent=2) + "\n")
+
+
+def _trials(writers: Sequence[WriterSamples], folder: Path, rng: np.random.Generator) -> Iterator[Trial]:
+    network = BlockNetwork(folder / NETWORK_FILE)
+    classifiers = {name: kind.load(folder / f"{name}.npz") for name, kind in CLASSIFIERS.items()}
+
+    def described(strokes: np.ndarray, views: int) -> Template:
+        canvases = draw_views(strokes, REFERENCE_VIEWS[:views])
+        return make_template(Ink(strokes), canvases, network.embed(canvases))
+
+    for writer in writers:
+        genuine = _some(writer.genuine, SPECIMENS + QUESTIONED, rng)
+        count = min(SPECIMENS, (len(genuine) + 1) // 2)
+        specimens = [described(sample.strokes, len(REFERENCE_VIEWS)) for sample in genuine[:count]]
+        for sample in genuine[count:] + _some(writer.forged, QUESTIONED, rng):
+            questioned = described(rescanned(sample, rng), 1)
+            pairs = {
+                name: [measure_pair(questioned, specimen, classifier) for specimen in specimens]
+                for name, classifier in classifiers.items()
+            }
+            yield Trial(sample.genuine, pairs)
+
+
+def _some(items: Sequence[Sample], count: int, rng: np.random.Generator) -> list[Sample]:
+    return [items[index] for index in rng.permutation(len(items))[:count]]
+
+
+def _logistic(examples: Sequence[tuple[dict[str, float], bool]], names: Sequence[str]) -> Linear:
+    table = np.array([[measures[name] for name in names] for measures, _ in examples])
+    mean, spread = table.mean(0), table.std(0) + 1e-9
+    fit = LogisticRegression(C=0.3, class_weight="balanced").fit(
+        (table - mean) / spread, [kind for _, kind in examples]
+    )
+    weights = fit.coef_[0] / spread
+    return Linear(
+        weights=dict(zip(names, weights.tolist(), strict=True)), bias=float(fit.intercept_[0] - weights @ mean)
+    )
