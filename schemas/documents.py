@@ -83,7 +83,6 @@ class Document:
     item: str | None = None
     serial: str | None = None
     byte_offset: int | None = None
-    byte_length: int | None = None
     duplicate_of: str | None = None
     section: int = 0
     sections: int = 1

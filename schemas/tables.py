@@ -43,7 +43,6 @@ DOCUMENTS = table(
     ("member", TEXT, "Name of the document's file inside a ZIP archive, else null."),
     ("position", COUNT, "Place of the document in its file, from 1."),
     ("byte_offset", COUNT, "Where an X9 check's records begin in the cash letter, else null."),
-    ("byte_length", COUNT, "How many bytes an X9 check's records take, else null."),
     ("pen_source", TEXT, "The pen file that the manifest attached to the document, else null."),
     ("item", TEXT, "X9 item sequence number, else null. It need not be unique."),
     ("kind", TEXT, "`check`, `contract` or `signature`; null if the document could not be read and none was given."),

@@ -9,7 +9,7 @@ from ..schemas.errors import UnreadableError
 from ..schemas.sources import Source, Survey
 from . import storage
 from .read.opening import NOT_THERE, open_source
-from .read.survey import archive_members, survey
+from .read.survey import members, survey_one
 from .sandbox import isolated
 
 TIME_LIMIT = 30.0
@@ -29,36 +29,31 @@ class Reading:
 
 
 def identify(source: Source, reading: Reading) -> list[InputFile]:
-    """One file, or the members of an archive."""
-    modified = stamp_of(source.uri)  # taken first, so that a change during the survey is noticed later
-    seconds = reading.seconds_for(storage.size_of(source.uri) if modified else 0)
-    return [
-        InputFile(file_id=_file_id(found), modified=modified, survey=found)
-        for found in _surveys(source, reading.passwords, seconds)
-    ]
+    """One file, or the members of an archive, each surveyed apart from the others."""
+    stored = _stat(source.uri)  # first, so that a change during the survey is noticed later
+    modified, seconds = stored.modified if stored else None, reading.seconds_for(stored.size if stored else 0)
+    surveys = [_survey(member, reading.passwords, seconds) for member in isolated(members, source, seconds=seconds)]
+    return [InputFile(file_id=_file_id(each), modified=modified, survey=each) for each in surveys]
 
 
 def stamp_of(uri: str) -> str | None:
+    stored = _stat(uri)
+    return stored.modified if stored else None
+
+
+def _stat(uri: str) -> storage.StoredFile | None:
     try:
-        return str(storage.revision_of(uri))
+        return storage.stat(uri)
     except NOT_THERE:
         return None
 
 
-def _surveys(source: Source, passwords: Sequence[str], seconds: float) -> list[Survey]:
+def _survey(source: Source, passwords: Sequence[str], seconds: float) -> Survey:
     try:
-        return list(isolated(survey, source, passwords, seconds=seconds))
+        [found] = isolated(map, survey_one, [source], [passwords], seconds=seconds)
     except UnreadableError as error:
-        cause = str(error)
-    try:
-        members = [] if source.member else list(isolated(archive_members, source, seconds=seconds))
-    except UnreadableError:
-        members = []
-    if not members:
-        return list(isolated(_given_up, source, cause, seconds=seconds))
-    # One member brought the decoder down. Taken one by one, the others are saved.
-    inside = (source.model_copy(update={"member": name, "swept": True}) for name in members)
-    return [found for member in inside for found in _surveys(member, passwords, seconds)]
+        [found] = isolated(_given_up, source, str(error), seconds=seconds)
+    return found
 
 
 def _given_up(source: Source, cause: str) -> Iterator[Survey]:

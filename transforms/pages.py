@@ -74,7 +74,6 @@ def _check_sheets(
             item=check.item,
             serial=serial,
             byte_offset=check.offset,
-            byte_length=check.length,
             duplicate_of=piece.duplicate_of.get(check.position),
         )
         if isinstance(front, UnreadPage):

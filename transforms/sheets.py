@@ -14,7 +14,7 @@ import numpy as np
 from ..models.bundle import Models
 from ..schemas.documents import Document, Finding
 from ..schemas.errors import UnreadableError
-from ..schemas.records import Grey, Page, PenTrace, Signature
+from ..schemas.records import Floats, Grey, Methods, Page, PenTrace, Signature
 from ..schemas.verdicts import Match, Reason
 from .blocks import slice_blocks
 from .denoise import denoise
@@ -44,7 +44,7 @@ class Sheet:
     blank_pages: int = 0
     signatures: Sequence[Signature] = ()
     canvases: Sequence[Grey] = ()
-    descriptors: Sequence[Any] = ()
+    descriptors: Sequence[Floats] = ()
     templates: Sequence[Template] = ()
     matches: Sequence[Sequence[Match]] = ()
     findings: Sequence[Finding] = ()
@@ -88,11 +88,9 @@ def measure_sheet(sheet: Sheet) -> Sheet:
     return replace(sheet, canvases=(), descriptors=(), templates=templates)
 
 
-def match_sheets(
-    sheets: Sequence[Sheet], references: References, models: Models, pen_matcher: str | None = None
-) -> list[Sheet]:
+def match_sheets(sheets: Sequence[Sheet], references: References, models: Models, methods: Methods) -> list[Sheet]:
     questions = [(sheet.document.claim, sheet.templates) for sheet in sheets if sheet.templates]
-    answers = iter(match_signatures(questions, references, models, pen_matcher=pen_matcher))
+    answers = iter(match_signatures(questions, references, models, methods))
     return [replace(sheet, templates=(), matches=next(answers)) if sheet.templates else sheet for sheet in sheets]
 
 

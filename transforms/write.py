@@ -66,7 +66,6 @@ def _document_rows(judgement: Judgement) -> Iterator[Row]:
         "member": document.source.member,
         "position": document.position,
         "byte_offset": document.byte_offset,
-        "byte_length": document.byte_length,
         "pen_source": ";".join(entry.pen) if entry and entry.pen else None,
         "item": document.item,
         "kind": claim.kind,

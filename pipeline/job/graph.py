@@ -27,7 +27,7 @@ def judge_units(units: beam.PCollection, job: Job) -> beam.PCollection:
             | stages.SliceBlocks()
             | stages.EmbedBlocks(job.model)
             | stages.MeasureFeatures()
-            | stages.MatchSignatures(job.references, job.model, job.policy.pen_matcher)
+            | stages.MatchSignatures(job.references, job.model, job.policy.methods)
         )
     return (
         sheets

@@ -12,6 +12,7 @@ from ...models.bundle import Models, load_models
 from ...schemas.documents import Unit
 from ...schemas.manifest import ManifestEntry
 from ...schemas.policy import Policy
+from ...schemas.records import Methods
 from ...schemas.sources import Source
 from .. import sheets, storage
 from ..identify import Reading, identify
@@ -104,11 +105,11 @@ class MatchSignatures(Stage):
 
     references: References
     model: str | None = None
-    pen_matcher: str | None = None
+    methods: Methods = field(default_factory=Methods)
 
     def expand(self, input_or_inputs: beam.PCollection) -> beam.PCollection:
         batches = input_or_inputs | beam.BatchElements(**BATCH)  # pyright: ignore[reportArgumentType]
-        return batches | beam.FlatMap(_match, self.references, self.model, self.pen_matcher)
+        return batches | beam.FlatMap(_match, self.references, self.model, self.methods)
 
 
 @dataclass(eq=False)
@@ -149,5 +150,5 @@ def _with_models(sheet: Sheet, stage: Callable[[Sheet, Models], Sheet], model: s
     return guard(sheet, stage, load_models(model))
 
 
-def _match(batch: list[Sheet], references: References, model: str | None, pen_matcher: str | None) -> list[Sheet]:
-    return guard_batch(batch, sheets.match_sheets, references, load_models(model), pen_matcher)
+def _match(batch: list[Sheet], references: References, model: str | None, methods: Methods) -> list[Sheet]:
+    return guard_batch(batch, sheets.match_sheets, references, load_models(model), methods)
