@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -50,7 +51,7 @@ def day_first_in(dates: Iterable[str]) -> bool | None:
 def _account(text: str, habits: Habits) -> str:
     if re.fullmatch(r"\d([.,]\d+)?E\+\d+", text, re.I):
         raise ValueError("a spreadsheet has rounded this number; format the column as text and enter it again")
-    if not (account := normalise_account(text.removeprefix("'"))):
+    if not (account := normalise_account(unicodedata.normalize("NFKC", text).removeprefix("'"))):
         raise ValueError("has nothing but spaces and dashes")
     return account
 
@@ -65,7 +66,20 @@ def _routing(text: str, habits: Habits) -> str:
     raise ValueError("a routing number has nine digits")
 
 
+def _name(text: str, habits: Habits) -> str:
+    """Two spellings that look alike must not make two signers, who could then meet a mandate for two."""
+    visible = re.sub("[\0-\x08\x0e-\x1b\u200b\ufeff]", "", unicodedata.normalize("NFC", text))
+    if not (name := " ".join(visible.split())):
+        raise ValueError("has nothing visible")
+    return name
+
+
 def _amount(text: str, habits: Habits) -> Decimal:
+    text = unicodedata.normalize("NFKC", text)
+    if scientific := re.fullmatch(r"\d[.,]?(\d*)E\+?(\d\d?)", text, re.I):
+        if len(scientific[1]) < int(scientific[2]) + 2:
+            raise ValueError("a spreadsheet may have rounded this number; write it like 1234.50")
+        return Decimal(text.replace(",", "."))
     if not (match := _MONEY.fullmatch(re.sub(r"[\s'’]", "", text))):
         raise ValueError("is not an amount of zero or more; write it like 1234.50")
     readings = {mark: value for mark in ".," if (value := _with_decimal_mark(match[1], mark)) is not None}
@@ -130,6 +144,7 @@ def _from_text(parse: Callable[[str, Habits], Any]) -> BeforeValidator:
 
 
 Account = Annotated[str, _from_text(_account)]
+Name = Annotated[str, _from_text(_name)]
 Routing = Annotated[str, _from_text(_routing)]
 Amount = Annotated[Decimal, Field(ge=0, max_digits=18, decimal_places=2), _from_text(_amount)]
 Day = Annotated[datetime.date, _from_text(_day)]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, model_validator
 
-from .cells import Account, Amount, AnyCase, Day, FilePath, Flag, Joined, Routing, normalise_account
+from .cells import Account, Amount, AnyCase, Day, FilePath, Flag, Joined, Name, Routing, normalise_account
 from .records import Kind
 
 __all__ = [
@@ -42,10 +42,10 @@ class SpecimenEntry(BaseModel, frozen=True):
     """One specimen to enroll."""
 
     account: Account
-    signer: str
+    signer: Name
     path: FilePath
     routing: Routing | None = None
-    group: str | None = None
+    group: Name | None = None
     limit: Amount | None = None
     facsimile: Flag = False
     valid_from: Day | None = None
@@ -69,7 +69,7 @@ class LabelEntry(BaseModel, frozen=True):
     """A signature whose truth is known. A forgery's `writer` is the person imitated."""
 
     path: FilePath
-    writer: str
+    writer: Name
     label: Annotated[Literal["genuine", "forged"], AnyCase]
-    dataset: str | None = None
+    dataset: Name | None = None
     split: Annotated[str, AnyCase] | None = None

@@ -17,7 +17,7 @@ SAVED = {
     "plain": f"{HEADER}\n007,Signer É,in/a.png,1234.50,2027-01-31,yes".encode(),
     "Excel, UTF-8": f'{HEADER}\r\n007,Signer É,in\\a.png,"$1,234.50 ",1/31/2027,TRUE\r\n,,,,,\r\n'.encode("utf-8-sig"),
     "German": f"sep=;\n{HEADER.replace(',', ';')}\n007;Signer É;in/a.png;1.234,50 €;31.01.27;WAHR".encode(),
-    "French": f"{HEADER.replace(',', ';')};\r'007;Signer É;./in/a.png;1\u202f234,5;31/01/2027 00:00;oui;".encode(),
+    "French": f"{HEADER.replace(',', ';')};\r'007;Signer\xa0 E\u0301;./in/a.png;1\u202f234,5;31/01/2027 00:00;oui;".encode(),
     "Unicode text": f'{HEADER}\n="007",Signer É,in/a.png,1\'234.50,31-Jan-27,x'.replace(",", "\t").encode("utf-16"),
     "title": f"Specimens, by account\n\n {HEADER.upper()}\n0-0 7, Signer É ,in/a.png,1234.500,20270131,1".encode(),
 }
@@ -68,6 +68,7 @@ def test_a_manifest_row(rows):
     [
         ('path,amount\na,"5,000"', 5000),
         ("path;amount\na;5.000", 5000),
+        ("path;amount\na;5,000000E+03", 5000),
         ("path\tamount\na\t5.000\nb\t1,25", 5000),
         ("path\tamount\na\t5.000\nb\t1.25", 5),
         ("path\tamount\na\t12,34,567.80", Decimal("1234567.8")),
@@ -89,6 +90,7 @@ def test_other_dates_settle_the_order_of_day_and_month(rows, other, month):
         ("date", "2027-02-30", "out of range"),
         ("date", "46418", "not a date"),
         ("amount", "1.234", "thousands or for decimals"),
+        ("amount", "1.25E+04", "may have rounded"),
         ("amount", "-5", "zero or more"),
         ("amount", "0.125", "2 decimal places"),
         ("amount", "1,2,3", "not an amount"),
