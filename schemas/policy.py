@@ -39,7 +39,7 @@ def _routing(text: str) -> str:
 
 
 Score = Annotated[float, Field(ge=0, le=1)]
-Amount = Annotated[Decimal, Field(ge=0, decimal_places=2)]
+Amount = Annotated[Decimal, Field(ge=0, max_digits=18, decimal_places=2), AfterValidator(lambda value: round(value, 2))]
 Routing = Annotated[str, AfterValidator(_routing)]
 Account = Annotated[str, Field(pattern=r"\w"), AfterValidator(normalise_account)]
 Group = Annotated[str, Field(pattern=r"\S"), AfterValidator(name_key)]
@@ -112,7 +112,7 @@ class Mandate(Section):
 
     accounts: Annotated[tuple[Account, ...], Field(min_length=1)] | None = None
     routing: Routing | None = None
-    from_amount: Amount = Decimal(0)
+    from_amount: Amount = Decimal("0.00")
     signers: Annotated[int, Field(ge=1, le=20)] | None = None
     groups: tuple[Group, ...] = ()
 

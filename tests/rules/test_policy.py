@@ -139,6 +139,12 @@ def test_a_policy_saved_by_notepad_is_the_same_policy(tmp_path, encoding):
     assert read_policy(tmp_path / "policy.toml") == POLICY
 
 
+def test_an_empty_file_does_not_loosen_the_rules_silently(tmp_path, caplog):
+    (tmp_path / "policy.toml").touch()
+    assert read_policy(tmp_path / "policy.toml") == Policy()
+    assert "is empty" in caplog.text
+
+
 def test_a_missing_policy_is_a_wrong_call(tmp_path):
     with pytest.raises(UsageError, match="Cannot read"):
         read_policy(tmp_path / "absent.toml")

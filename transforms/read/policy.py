@@ -1,14 +1,16 @@
 """Read a policy file."""
 
+import logging
 from os import PathLike, fspath
-
-from charset_normalizer import from_bytes
 
 from ...schemas.errors import UsageError
 from ...schemas.policy import Policy, parse_policy
 from .. import storage
+from .text import decode_text
 
 MAX_POLICY_BYTES = 16 * 2**20
+
+log = logging.getLogger(__name__)
 
 
 def read_policy(policy: Policy | str | PathLike[str] | None, pen_matcher: str | None = None) -> Policy:
@@ -32,6 +34,8 @@ def read_policy_text(uri: str) -> str:
         raise UsageError(f"Cannot read the policy {uri}: {error.strerror}.") from error
     if len(data) > MAX_POLICY_BYTES:
         raise UsageError(f"The policy {uri} is larger than the limit of {MAX_POLICY_BYTES:,} bytes.")
-    if (text := from_bytes(data).best()) is None:
+    if (text := decode_text(data)) is None:
         raise UsageError(f"The policy {uri} is not a text file.")
-    return str(text)
+    if not text.strip():
+        log.warning("The policy %s is empty, so the defaults apply: any one signer, at every amount.", uri)
+    return text
