@@ -19,19 +19,21 @@ from ..fusion import ALL_MEASURES, CNN_MEASURES, Calibration, Linear, specimen_m
 from ..svm import Svm
 from ..template import Template, make_template
 from ..verifier import CALIBRATION_FILE, CLASSIFIERS, NETWORK_FILE, Pair, measure_pair
-from .augment import rescanned
 from .corpus import Sample, WriterSamples
+from .lifting import CheckSorter
 
 SPECIMENS, QUESTIONED = 5, 8  # of each writer
 SVM_PAIRS = 1500  # an explanation takes time in proportion to the support vectors
 
 
-def fit_classifiers(writers: Sequence[WriterSamples], folder: Path, rng: np.random.Generator) -> None:
+def fit_classifiers(
+    writers: Sequence[WriterSamples], sorter: CheckSorter, folder: Path, rng: np.random.Generator
+) -> None:
     """Teach the forest and the SVM to tell genuine from forged by their features' distance from a specimen's."""
     rows, labels = [], []
     for writer in writers:
         genuine, forged = (
-            [ink_features(rescanned(sample, rng)) for sample in _some(group, QUESTIONED, rng)]
+            [ink_features(sorter.scanned(sample, rng)) for sample in _some(group, QUESTIONED, rng)]
             for group in (writer.genuine, writer.forged)
         )
         for index, specimen in enumerate(genuine[:SPECIMENS]):
@@ -55,9 +57,11 @@ class Trial(NamedTuple):
     pairs: dict[str, list[Pair]]
 
 
-def fit_calibration(writers: Sequence[WriterSamples], folder: Path, rng: np.random.Generator) -> None:
+def fit_calibration(
+    writers: Sequence[WriterSamples], sorter: CheckSorter, folder: Path, rng: np.random.Generator
+) -> None:
     """Fit the fused score on writers that neither the network nor the classifiers were trained on."""
-    trials = list(_trials(writers, folder, rng))
+    trials = list(_trials(writers, sorter, folder, rng))
 
     def fitted(classifier: str, names: Sequence[str]) -> Linear:
         return _logistic(
@@ -86,7 +90,9 @@ def fit_calibration(writers: Sequence[WriterSamples], folder: Path, rng: np.rand
     (folder / CALIBRATION_FILE).write_text(calibration.model_dump_json(indent=2) + "\n")
 
 
-def _trials(writers: Sequence[WriterSamples], folder: Path, rng: np.random.Generator) -> Iterator[Trial]:
+def _trials(
+    writers: Sequence[WriterSamples], sorter: CheckSorter, folder: Path, rng: np.random.Generator
+) -> Iterator[Trial]:
     network = BlockNetwork(folder / NETWORK_FILE)
     classifiers = {name: kind.load(folder / f"{name}.npz") for name, kind in CLASSIFIERS.items()}
 
@@ -99,7 +105,7 @@ def _trials(writers: Sequence[WriterSamples], folder: Path, rng: np.random.Gener
         count = min(SPECIMENS, (len(genuine) + 1) // 2)
         specimens = [described(sample.strokes, len(REFERENCE_VIEWS)) for sample in genuine[:count]]
         for sample in genuine[count:] + _some(writer.forged, QUESTIONED, rng):
-            questioned = described(rescanned(sample, rng), 1)
+            questioned = described(sorter.scanned(sample, rng), 1)
             pairs = {
                 name: [measure_pair(questioned, specimen, classifier) for specimen in specimens]
                 for name, classifier in classifiers.items()

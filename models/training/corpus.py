@@ -28,6 +28,11 @@ class WriterSamples(NamedTuple):
     dataset: str
     genuine: list[Sample]
     forged: list[Sample]
+    drawn: bool = False
+
+    @property
+    def can_calibrate(self) -> bool:
+        return len(self.genuine) > 2 and bool(self.forged)
 
 
 def by_writer(samples: Iterable[Sample]) -> list[WriterSamples]:
