@@ -13,11 +13,12 @@ from inkaudit.transforms.read.labels import read_labels
 from inkaudit.transforms.read.user_csv import csv_bytes, read_csv
 
 HEADER = "account,signer,path,limit,valid_from,facsimile"
+SEMICOLONS = HEADER.replace(",", ";")
 SAVED = {
     "plain": f"{HEADER}\n007,Signer É,in/a.png,1234.50,2027-01-31,yes".encode(),
     "Excel, UTF-8": f'{HEADER}\r\n007,Signer É,in\\a.png,"$1,234.50 ",1/31/2027,TRUE\r\n,,,,,\r\n'.encode("utf-8-sig"),
-    "German": f"sep=;\n{HEADER.replace(',', ';')}\n007;Signer É;in/a.png;1.234,50 €;31.01.27;WAHR".encode(),
-    "French": f"{HEADER.replace(',', ';')};\r'007;Signer\xa0 E\u0301;./in/a.png;1\u202f234,5;31/01/2027 00:00;oui;".encode(),
+    "German": f"sep=;\n{SEMICOLONS}\n007;Signer É;in/a.png;1.234,50 €;31.01.27;WAHR".encode(),
+    "French": f"{SEMICOLONS};\r'007;Signer\xa0 E\u0301;./in/a.png;1\u202f234,5;31/01/2027 00:00;oui;".encode(),
     "Unicode text": f'{HEADER}\n="007",Signer É,in/a.png,1\'234.50,31-Jan-27,x'.replace(",", "\t").encode("utf-16"),
     "title": f"Specimens, by account\n\n {HEADER.upper()}\n0-0 7, Signer É ,in/a.png,1234.500,20270131,1".encode(),
 }
