@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps, TiffImagePlugin
-from support.documents import difference, encoded, marked_page, pdf_of, tiff_of
+from support.documents import difference, encoded, group4_data, marked_page, pdf_of, tiff_of
 
 from inkaudit.models.synthetic.cash_letter import group4
 from inkaudit.schemas.errors import UnreadableError
 from inkaudit.schemas.records import Page
 from inkaudit.transforms.read import read_parts, tiff
+from inkaudit.transforms.read.fax import decode_group4
 from inkaudit.transforms.read.parts import read_source
 from inkaudit.transforms.read.raster import decode_front
 from inkaudit.transforms.read.survey import survey
@@ -93,6 +94,11 @@ def test_group4_that_breaks_off_is_not_a_half_blank_check():
     data[30:60] = bytes(30)
     with pytest.raises(UnreadableError, match="breaks off"):
         decode_front(bytes(data))
+
+
+def test_group4_needs_no_end_mark():
+    bits = np.trim_zeros(np.unpackbits(np.frombuffer(group4_data(PAGE), np.uint8)), "b")
+    assert np.array_equal(decode_group4(np.packbits(bits[:-24]).tobytes(), *PAGE.shape[::-1]), PAGE)
 
 
 @pytest.mark.parametrize("file_format", ["PNG", "JPEG"])

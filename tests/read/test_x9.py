@@ -107,6 +107,15 @@ def test_a_bad_field_costs_only_its_check(put, kind, at, field, cause, status):
     assert found.status == status
 
 
+@pytest.mark.parametrize(("framing", "kind", "at"), [("big", "50", 0), ("lf", "50", 0), ("lf", "52", 101)])
+def test_a_garbled_record_is_reported_and_the_checks_after_it_are_kept(put, framing, kind, at):
+    records = records_of()
+    overwrite(records, kind, 2, at, "x")
+    found, checks = read(put(framed(records, framing)))
+    assert [check.front for check in checks] == [FRONT + b"0", None, FRONT + b"2"]
+    assert (found.status, "garbled" in found.detail) == ("unbalanced", True)
+
+
 @pytest.mark.parametrize("kind", ["31", "61", "62"])
 def test_the_image_of_a_return_or_credit_is_not_given_to_the_check_before(put, kind):
     records = list(cash_letter_records([CheckItem("1", Decimal(5), None), CheckItem("2", Decimal(0), FRONT)]))

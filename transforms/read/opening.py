@@ -31,7 +31,7 @@ def decoding(subject: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if isinstance(error, InkauditError) or storage.is_fault(error):
+        if isinstance(error, InkauditError | MemoryError) or storage.is_fault(error):
             raise
         raise UnreadableError(f"{subject} is damaged: {str(error).rstrip('.') or type(error).__name__}.") from error
 

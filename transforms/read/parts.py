@@ -45,7 +45,7 @@ def read_source(
         for number in pages:
             try:
                 if number > last:
-                    raise UnreadableError("The file changed after the run was planned.")
+                    raise UnreadableError(f"The file has no page {number}.")
                 yield document.read(number)
             except UnreadableError as error:
                 yield UnreadPage(number, str(error))

@@ -20,8 +20,8 @@ from .tiff import WHITE_IS_ZERO, is_group4, page_directories, read_directory, re
 # Pillow imports all its plugins on meeting a format that it has not loaded, so the usual ones are loaded and first.
 USUAL_FORMATS = (PngImagePlugin.PngImageFile, JpegImagePlugin.JpegImageFile, TiffImagePlugin.TiffImageFile)
 FORMATS = (*(str(plugin.format) for plugin in USUAL_FORMATS), "BMP", "GIF", "WEBP", "JPEG2000")
-# Fax pixels are 204 by 98, 196 or 391 to the inch. A ratio far beyond these is a wrong tag.
-SQUARE_ENOUGH, MOST_OBLONG = 1.02, 4.2
+# Fax pixels are 204 by 98, 196 or 391 to the inch. 196 is not worth a blur; a ratio far beyond these is a wrong tag.
+SQUARE_ENOUGH, MOST_OBLONG = 1.05, 4.2
 # By EXIF orientation: whether to swap the axes, and then whether to reverse rows and columns.
 UPRIGHT = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1), 7: (1, -1, -1), 8: (1, -1, 1)}
 

@@ -39,7 +39,7 @@ def index_cash_letter(stream: Stream, framing: Framing, size: int) -> dict[str, 
         cut = None if index.closed else "The file ends before its control record."
     except BrokenFraming as error:
         cut = str(error)
-    problems = [cut] * bool(cut) + index.disagreements[:DISAGREEMENTS_SHOWN]
+    problems = [cut] * bool(cut) + index.disagreements
     return {
         "status": "truncated" if cut else "unbalanced" if problems else "ok",
         "detail": " ".join(filter(None, problems)) or None,
@@ -81,6 +81,8 @@ class _Index:
             self._reconcile(kind, text, offset)
         elif kind in OPENED_BY:
             self._open(kind, text, offset)
+        elif not kind.isdigit():
+            self._disagree(f"The record at byte {offset:,} is garbled, and was passed over.")
 
     def spans(self, framing: Framing, size: int) -> tuple[Span, ...]:
         ends = [start for start, _ in self._starts[1:]] + [size]
@@ -97,11 +99,15 @@ class _Index:
             for (start, day), end, before in zip(self._starts, ends, firsts, strict=False)
         )
 
+    def _disagree(self, sentence: str) -> None:
+        if len(self.disagreements) < DISAGREEMENTS_SHOWN:
+            self.disagreements.append(sentence)
+
     def _open(self, kind: str, text: str, offset: int) -> None:
         if kind == CASH_LETTER:
             self._day = business_date(text)
         if kind == FILE_HEADER and self._sums[FILE_CONTROL].debits:
-            self.disagreements.append(f"A second file begins at byte {offset:,}, before the first has ended.")
+            self._disagree(f"A second file begins at byte {offset:,}, before the first has ended.")
         self._sums[OPENED_BY[kind]] = _Sum()
 
     def _debit(self, amount: str) -> None:
@@ -121,7 +127,7 @@ class _Index:
         declared = number(text[place])
         if not total.agrees_with(declared):
             stated = "no readable amount" if declared is None else money(declared)
-            self.disagreements.append(
+            self._disagree(
                 f"{level} control at byte {offset:,} declares {stated}, and its items add up to {money(total.debits)}."
             )
         self._sums[kind] = _Sum()

@@ -13,6 +13,7 @@ IMAGE_DATA = "52"
 # Record 52 ends in three fields that each follow their own length: reference key, digital signature, image.
 IMAGE_PREAMBLE = 101
 IMAGE_LENGTH_WIDTHS = (4, 5, 7)
+GARBLED = "??"
 LONGEST_LINE = 2**17
 LINE_ENDS = {"latin-1": rb"\n", "cp037": rb"[\n\x15\x25]"}
 PADDING = b"\x00\x1a\r\n \x40\x15\x25"
@@ -79,10 +80,7 @@ class Records:
         self._record_end = self._position + length
         if self._record_end > self._end:
             raise self._cut_short()
-        text = self._read(min(length, IMAGE_PREAMBLE)).decode(self._framing.encoding)
-        if number(text[:2]) is None:
-            raise self._no_record()
-        return text
+        return self._read(min(length, IMAGE_PREAMBLE)).decode(self._framing.encoding)
 
     def _line(self) -> str:
         """An image may hold the separator's byte, so its record is measured by its own length fields."""
@@ -91,14 +89,13 @@ class Records:
             self._record_end = self._position if first else self._end
             return ""
         kind = (first + self._read(1)).decode(self._framing.encoding)
-        if number(kind) is None:
-            raise self._no_record()
         if kind != IMAGE_DATA:
             return kind + self._rest_of_line()
         self._read(IMAGE_PREAMBLE - 2)
         self._record_end = self._end
         if (length := self._image_length()) is None:
-            raise self._cut_short() if self._position >= self._end else self._no_record()
+            self._rest_of_line()
+            return GARBLED
         self._record_end = self._position + length
         if self._record_end > self._end:
             raise self._cut_short()
