@@ -14,7 +14,12 @@ def parse_arguments() -> argparse.Namespace:
     stability = methods.add_parser("stability", help="stability regions and stroke duration, for pen traces")
     for method in (blocks, features, stability):
         method.add_argument("--data", type=Path, required=True, help="the folder of the public data sets")
-    blocks.add_argument("--networks", nargs="*", default=["fast", "inception_v3"], help="none: the pipeline alone")
+    blocks.add_argument(
+        "--networks",
+        nargs="*",
+        default=["fast", "fast_ink", "inception_v3"],
+        help="NAME_ink drops the greys; none: the pipeline alone",
+    )
     blocks.add_argument("--forgers", nargs="+", type=int, choices=range(4), help="0 generates the forgeries")
     blocks.add_argument("--paper", action="store_true", help="every block and the paper's optimiser: hours a run")
     blocks.add_argument("--weights", help="as for `inkaudit casework`, with one network")

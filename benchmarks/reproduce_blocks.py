@@ -9,7 +9,7 @@ from public_data import Row, percent, pipeline_comparisons, signature_rows
 
 from inkaudit.models.casework.blocks import VOTING_STEP, lift_paper, slice_rotated
 from inkaudit.models.casework.recipe import Recipe, recipe_for
-from inkaudit.models.casework.scans import from_strokes
+from inkaudit.models.casework.scans import from_scan, from_strokes
 from inkaudit.models.metrics import equal_error_rate
 from inkaudit.models.strokes import binarise
 from inkaudit.models.training.corpus import decode_grey
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from inkaudit.models.casework.network import WriterNetwork
 
 WRITERS = ("014", "016")
+FORGERS = {"fast": (3, 2, 1), "fast_ink": (3, 0)}
 # What two cores get through in minutes.
 THINNED = {"blocks": 640, "epochs": 1, "voters": 24}
 
@@ -53,10 +54,10 @@ def reproduce(
     rows = signature_rows(data, "dutch", ["test"])
     results: dict[str, Any] = {}
     for name in networks:
-        recipe = recipe_for(name, paper=paper, weights=weights)
-        if name != "fast" and not paper:
+        recipe = recipe_for(name.removesuffix("_ink"), paper=paper, weights=weights, greys=not name.endswith("_ink"))
+        if recipe.network != "fast" and not paper:
             recipe = replace(recipe, **THINNED)
-        grid = forgers or ((3, 2, 1, 0) if name == "fast" else (3,))
+        grid = forgers or FORGERS.get(name, (3,))
         results[name] = {w: {count: _run(recipe, protocol(rows, w, count), work) for count in grid} for w in WRITERS}
     _print_runs(results)
     results["pipeline"] = {writer: _pipeline(protocol(rows, writer, 3)) for writer in WRITERS}
@@ -68,7 +69,9 @@ def reproduce(
 def _image(row: Row, recipe: Recipe) -> Grey:
     """The paper's networks see the scan as the paper's did: grey, and at its own resolution."""
     grey = decode_grey(row["image"])
-    return from_strokes(binarise(grey), recipe.spread) if recipe.network == "fast" else lift_paper(grey)
+    if recipe.network != "fast":
+        return lift_paper(grey)
+    return from_scan(grey, recipe.spread) if recipe.greys else from_strokes(binarise(grey), recipe.spread)
 
 
 def _run(recipe: Recipe, case: Protocol, work: Path) -> dict[str, Any]:

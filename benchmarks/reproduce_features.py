@@ -61,7 +61,7 @@ class Classifiers:
         scaler, machine = StandardScaler().fit(features), SVC(C=2, gamma=1 / features.shape[1])
         scaled = scaler.transform(features)
         margins = cross_val_predict(machine, scaled, genuine, method="decision_function")
-        odds = LogisticRegression().fit(margins[:, None], genuine)
+        odds = LogisticRegression().fit(np.reshape(margins, (-1, 1)), genuine)
         self.svm = Svm.from_sklearn(scaler, machine.fit(scaled, genuine), odds)
 
     def figures(self, features: Floats, genuine: NDArray[np.bool_]) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def reproduce(data: Path) -> dict[str, Any]:
     genuine = np.array([row["genuine"] for row in rows])
     scans = (decode_grey(row["image"]) for row in rows)
     measured = np.array([[published_features(tone(scan)) for tone in TONES.values()] for scan in scans])
-    train, test = train_test_split(np.arange(len(rows)), test_size=0.2, stratify=genuine, random_state=0)
+    train, test = map(np.array, train_test_split(range(len(rows)), test_size=0.2, stratify=genuine, random_state=0))
     pipeline = _pipeline_scores(rows)
     unseen, seen = np.array(list(pipeline)), np.flatnonzero([row["split"] != "test" for row in rows])
 

@@ -106,10 +106,11 @@ def _read(path: str, recipe: Recipe, models: Models) -> _Evidence:
     try:
         data = read_file(path)
         ink = sole_ink(data, models)
-        if recipe.network == "fast":
-            image = from_strokes(ink.strokes, recipe.spread)
-        else:
-            image = from_scan(_grey_crop(data, models), recipe.spread)
+        image = (
+            from_scan(_grey_crop(data, models), recipe.spread)
+            if recipe.greys
+            else from_strokes(ink.strokes, recipe.spread)
+        )
     except UnreadableError as error:
         raise UsageError(f"Cannot use {path}: {error}") from error
     return _Evidence(path, hashlib.sha256(data).hexdigest(), ink, image)
@@ -119,7 +120,7 @@ def _grey_crop(data: bytes, models: Models) -> Grey:
     pages = (part for part in read_parts(data) if isinstance(part, Page))
     found = ((signature, page) for page in pages for signature in specimen_signatures(page, models))
     if (best := max(found, key=lambda each: each[0].confidence, default=None)) is None:
-        raise UnreadableError("this network reads the greys of a scan; for a pen trace use the network `fast`.")
+        raise UnreadableError("a pen trace has no greys; use --no-greys.")
     (x, y, width, height), pixels = best[0].box, best[1].pixels
     rows, columns = pixels.shape
     return pixels[round(y * rows) : round((y + height) * rows), round(x * columns) : round((x + width) * columns)]
@@ -158,6 +159,7 @@ def _facts(specimen: _Evidence, forgeries: Sequence[_Evidence], recipe: Recipe, 
         "Specimen": f"{specimen.path} (SHA-256 {specimen.sha256})",
         "Forgeries": ", ".join(each.path for each in forgeries) or generated,
         "Network": f"{recipe.network}, starting weights: {recipe.weights or 'shipped'}",
+        "Input": "The grey scans" if recipe.greys else "The denoised ink, without its greys",
         "Training": f"Epochs: {recipe.epochs}; blocks in each: {recipe.blocks or 'all'}; {recipe.window} pixels wide",
         "Threshold": f"Genuine when at least {100 * threshold:g}% of the blocks vote for the writer",
     }

@@ -39,7 +39,8 @@ class Blocks:
 
     def pixels(self) -> Floats:
         """The blocks as a network takes them: [block, row, column, 1], from 0 (paper) to 1."""
-        return np.stack([self._cut(*place) for place in self.places.tolist()])[..., None].astype(np.float32) / 255
+        cut = np.array([self._cut(*place) for place in self.places.tolist()], np.float32)
+        return cut[..., None] / np.float32(255)
 
     def _cut(self, image: int, x: int, y: int, degrees: int) -> Grey:
         turn = cv2.getRotationMatrix2D((x, y), degrees, 1)

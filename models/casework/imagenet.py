@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
@@ -24,14 +25,18 @@ _BATCH_NORM_EPSILON = 1e-3
 
 def inception_v3(window: int, weights: str) -> keras.Model:
     """Batch normalisation is folded into the convolutions: the blocks of one case are too few to estimate it anew."""
-    template = keras.applications.InceptionV3(include_top=False, weights=None, input_shape=(window, window, 3))
+    template = keras.applications.InceptionV3(**_bare(window))
     network = keras.models.clone_model(template, clone_function=_without_batch_norm)
     return _pretrained(network, "inception_v3", weights, mean=[0.5] * 3, deviation=[0.5] * 3)
 
 
 def vgg19(window: int, weights: str) -> keras.Model:
-    network = keras.applications.VGG19(include_top=False, weights=None, input_shape=(window, window, 3))
+    network = keras.applications.VGG19(**_bare(window))
     return _pretrained(network, "vgg19", weights, mean=[0.485, 0.456, 0.406], deviation=[0.229, 0.224, 0.225])
+
+
+def _bare(window: int) -> dict[str, Any]:
+    return {"include_top": False, "weights": None, "input_shape": (window, window, 3)}
 
 
 def _without_batch_norm(layer: keras.Layer) -> keras.Layer:
@@ -48,7 +53,7 @@ def _pretrained(
     if weights != NO_WEIGHTS:
         _load(network, name, _weights_file(weights))
     darkness = keras.Input((*network.input_shape[1:3], 1))
-    grey = keras.layers.Concatenate()([1 - darkness] * 3)
+    grey = keras.layers.Concatenate()([keras.ops.subtract(1.0, darkness)] * 3)
     colours = keras.layers.Normalization(mean=mean, variance=np.square(deviation))(grey)
     return keras.Model(darkness, network(colours))
 

@@ -15,11 +15,11 @@ from safetensors.numpy import load_file, save_file
 from ...schemas.errors import InkauditError
 from ...schemas.records import Floats, Grey
 from .blocks import FORGED_STEP, GENUINE_STEP, Blocks, slice_rotated
-from .imitations import imitation, variation
+from .imitations import freehand, stranger, traced, variation
 from .network import BATCH, WriterNetwork, batches
 from .recipe import Recipe
 
-GENERATED = 24
+GENERATED_OF_EACH_KIND = 12
 SECONDS_BETWEEN_SAVES = 60
 _HEAD_PASSES = 10
 
@@ -29,8 +29,8 @@ def training_blocks(specimen: Grey, forgeries: Sequence[Grey], recipe: Recipe) -
     genuine, rng = [specimen], np.random.default_rng(0)
     if not forgeries:
         # The genuine side is resampled as well, or the network would learn the resampling.
-        genuine = [variation(specimen, rng) for _ in range(GENERATED // 2)]
-        forgeries = [imitation(specimen, rng) for _ in range(GENERATED)]
+        genuine = [variation(specimen, rng) for _ in range(GENERATED_OF_EACH_KIND)]
+        forgeries = [make(specimen, rng) for make in (traced, freehand, stranger) * GENERATED_OF_EACH_KIND]
     ours = slice_rotated(genuine, recipe.window, recipe.stride, GENUINE_STEP)
     theirs = slice_rotated(list(forgeries), recipe.window, recipe.stride, FORGED_STEP)
     places = np.concatenate([ours.places, np.add(theirs.places, (len(genuine), 0, 0, 0))])

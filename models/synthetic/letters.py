@@ -86,7 +86,7 @@ _LATE_MARKS = {"i": "2,16 4,17", "j": "3,16 5,17", "t": "-3,13 9,15"}
 
 
 def _parse(stroke: str) -> Targets:
-    return np.array([complex(*map(int, point.split(","))) for point in stroke.split()]) / 10
+    return np.array([complex(*map(int, point.split(","))) / 10 for point in stroke.split()])
 
 
 @cache

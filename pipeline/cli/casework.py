@@ -26,6 +26,12 @@ def casework(
             "for fast, a model folder.",
         ),
     ] = None,
+    greys: Annotated[
+        bool | None,
+        typer.Option(
+            help="Use the scans' grey levels: only if all came from one scanner. Default: off for fast, else on."
+        ),
+    ] = None,
     blocks: Annotated[int | None, typer.Option(min=16, metavar="N", help="Training blocks in each epoch.")] = None,
     epochs: Annotated[int | None, typer.Option(min=0, metavar="N", help="Epochs with every layer free.")] = None,
     paper: Annotated[bool, typer.Option("--paper", help="Train as published: every block, SGD. Slow.")] = False,
@@ -38,7 +44,7 @@ def casework(
     from ...models.casework.recipe import recipe_for
     from ..casework import CASE_FILE, examine
 
-    recipe = recipe_for(network, paper=paper, weights=weights, blocks=blocks, epochs=epochs)
+    recipe = recipe_for(network, paper=paper, weights=weights, blocks=blocks, epochs=epochs, greys=greys)
     with progress_bar("Training") as progress:
         findings = examine(
             specimen, questioned, output, forgeries=forgery or (), recipe=recipe, threshold=threshold, progress=progress

@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from ...models.metrics import error_curve, error_rates
 from ...schemas.policy import Thresholds
 from .intervals import Scores
-from .trials import Trial
+from .trials import Trial, TrialKind
 
 _PERCENT_TICKS = np.array([0.1, 0.5, 1, 2, 5, 10, 20, 40, 60, 80])
 _BINS = np.linspace(0, 1, 11)
+_LINES: dict[TrialKind, str] = {"skilled": "-", "random": "--"}
 _COLOURS = {"genuine": "#0072b2", "skilled": "#d55e00", "random": "#777777"}
 
 
@@ -25,7 +26,7 @@ def det_plot(trials: Sequence[Trial], accept: float) -> bytes:
     axes = figure.subplots()
     for index, (count, subset) in enumerate(_by_specimens(trials).items()):
         genuine = Scores(subset, "genuine").values
-        for kind, style in (("skilled", "-"), ("random", "--")):
+        for kind, style in _LINES.items():
             if forged := Scores(subset, kind):
                 _, far, frr = error_curve(genuine, forged.values)
                 label = f"{kind} forgeries, specimens: {count}"

@@ -111,28 +111,33 @@ def _score_panel(panel: list[list[LabelEntry]], counts: list[int], model: str | 
     models, trials = load_models(model), Trials()
     writers = [writer for entries in panel if (writer := _load_writer(entries, counts[-1], models, trials.left_out))]
     for place, writer in enumerate(writers):
-        for kind, path, questioned in _questioned(writers, place):
-            questions = [(questioned, writer.specimens[:count]) for count in counts]
-            comparisons = compare_templates(questions, models, methods=methods)
-            if comparisons[-1].copied:
-                trials.left_out.append(f"{path} is a copy of a specimen of {writer.name}.")
-                continue
-            for count, comparison in zip(counts, comparisons, strict=True):
-                trials.scored.append(Trial(writer.dataset, writer.name, count, kind, path, comparison.score))
-            if kind != "random" and comparisons[0].method == "scan":
-                classifier = models.verifier.classifier(methods.feature_classifier)
-                _, contributions = classifier.explain(differences(questioned.features, writer.specimens[0].features))
-                trials.absolute_shap += np.abs(contributions)
+        for kind, samples in _questioned(writers, place):
+            for path, questioned in samples:
+                comparisons = compare_templates(
+                    [(questioned, writer.specimens[:n]) for n in counts], models, methods=methods
+                )
+                if comparisons[-1].copied:
+                    trials.left_out.append(f"{path} is a copy of a specimen of {writer.name}.")
+                    continue
+                scores = zip(counts, comparisons, strict=True)
+                trials.scored += [Trial(writer.dataset, writer.name, n, kind, path, each.score) for n, each in scores]
+                if kind != "random" and comparisons[0].method == "scan":
+                    trials.absolute_shap += _absolute_shap(questioned, writer.specimens[0], models, methods)
     return trials
 
 
-def _questioned(panel: Sequence[_Writer], place: int) -> Iterator[tuple[TrialKind, str, Template]]:
-    yield from (("genuine", *sample) for sample in panel[place].genuine)
-    yield from (("skilled", *sample) for sample in panel[place].forged)
+def _absolute_shap(questioned: Template, specimen: Template, models: Models, methods: Methods) -> np.ndarray:
+    classifier = models.verifier.classifier(methods.feature_classifier)
+    return np.abs(classifier.explain(differences(questioned.features, specimen.features))[1])
+
+
+def _questioned(panel: Sequence[_Writer], place: int) -> Iterator[tuple[TrialKind, list[tuple[str, Template]]]]:
+    yield "genuine", panel[place].genuine
+    yield "skilled", panel[place].forged
     for other in [*panel[:place], *panel[place + 1 :]]:
         # Each writer borrows different samples, so that one odd sample does not count a dozen times.
         lent = np.roll(np.arange(len(other.genuine)), -_LENT_BY_EACH_WRITER * place)[:_LENT_BY_EACH_WRITER]
-        yield from (("random", *other.genuine[index]) for index in lent)
+        yield "random", [other.genuine[index] for index in lent]
 
 
 def _load_writer(entries: Sequence[LabelEntry], count: int, models: Models, left_out: list[str]) -> _Writer | None:

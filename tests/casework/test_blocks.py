@@ -1,9 +1,10 @@
+import cv2
 import numpy as np
 import pytest
 from support.handwriting import scan_of
 
 from inkaudit.models.casework.blocks import Blocks, lift_paper, slice_rotated
-from inkaudit.models.casework.imitations import imitation, variation
+from inkaudit.models.casework.imitations import freehand, stranger, traced, variation
 from inkaudit.models.casework.scans import from_scan, from_strokes
 from inkaudit.models.strokes import binarise
 from inkaudit.models.synthetic.writers import Writer
@@ -46,8 +47,16 @@ def test_resolution_and_paper_tone_do_not_change_what_is_sliced():
     assert other.mean() == pytest.approx(plain.mean(), rel=0.05)
 
 
-def test_an_imitation_strays_further_than_a_variation_with_as_much_ink():
+def outline(image):
+    return cv2.Canny(image, 100, 200).sum()
+
+
+def test_generated_forgeries_differ_in_line_or_proportion_but_not_in_pen():
     specimen, rng = from_strokes(binarise(scan_of(TRACE)), 110), np.random.default_rng(0)
-    varied, imitated = ([make(specimen, rng) for _ in range(20)] for make in (variation, imitation))
-    assert np.std(imitated, axis=0).sum() > 1.05 * np.std(varied, axis=0).sum()
-    assert np.sum(imitated) == pytest.approx(np.sum(varied), rel=0.1)
+    made = {make: [make(specimen, rng) for _ in range(12)] for make in (variation, traced, freehand, stranger)}
+    length = {make: np.mean([outline(image) for image in images]) for make, images in made.items()}
+    assert length[traced] > 1.02 * length[variation]
+    assert np.std([len(image) for image in made[freehand]]) > 2 * np.std([len(image) for image in made[variation]])
+    for make, images in made.items():
+        pen_width = np.mean([image.sum() for image in images]) / length[make]
+        assert pen_width == pytest.approx(specimen.sum() / outline(specimen), rel=0.25)
