@@ -25,7 +25,7 @@ def compare_templates(
     explain: bool = True,
     methods: Methods = Methods(),  # noqa: B008 (immutable)
 ) -> list[Comparison]:
-    """Compare each questioned signature with one signer's specimens. Without `explain`, only scores are sure to be set."""
+    """Compare each questioned signature with one signer's specimens. Without `explain`, rely on the scores alone."""
     return [_compare(questioned, specimens, models, explain, methods) for questioned, specimens in questions]
 
 

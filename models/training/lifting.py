@@ -1,4 +1,4 @@
-"""Put a signature on a check and lift it off again, so that the verifier learns from what the denoiser really yields."""
+"""Put a signature on a check and lift it off again, so that the verifier learns from what the denoiser yields."""
 
 import cv2
 import numpy as np
