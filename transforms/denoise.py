@@ -12,6 +12,7 @@ from ..models.pen.draw import draw_trace
 from ..schemas.errors import UnreadableError
 from ..schemas.records import WHOLE_PAGE, Box, Grey, Ink, Page, PenTrace, Signature
 from .locate import Located, Region, locate_signatures, regions_in_boxes, upright_pose
+from .quality import page_kind
 
 _LEAST_INK = 25  # pixels, at the scale at which the denoiser sees a crop
 _SPECIMEN_VIEW = 400  # pixels on the longer side
@@ -55,7 +56,8 @@ def specimen_signatures(part: Page | PenTrace, models: Models) -> list[Signature
     crop = denoise(regions_in_boxes(part, [(content, 1.0)]), models) if few else []
     if crop and _tallest_mark(crop[0].ink.strokes) >= _TALLEST_MARK_IN_CROP * content.height * len(part.pixels):
         return crop
-    return denoise(locate_signatures(part, "contract", models), models) or crop
+    on_check = denoise(locate_signatures(part, "check", models), models) if page_kind(part) == "check" else []
+    return on_check or denoise(locate_signatures(part, "contract", models), models) or crop
 
 
 def _marks(view: Grey) -> np.ndarray:

@@ -13,7 +13,7 @@ from ..models.locator.networks import Votes
 from ..models.locator.pose import Posed, skew_of
 from ..models.locator.views import CHECK_SIDE, PAGE_SIDE, Corners, page_view, with_margin
 from ..schemas.records import WHOLE_PAGE, Box, Floats, Grey, Kind, Page, PenTrace
-from .quality import Problem, check_damage, content_box, content_cells, emptiness, is_check_shaped
+from .quality import Problem, check_damage, content_box, content_cells, emptiness, is_check_shaped, page_kind
 
 LEAST_CONFIDENCE = 0.45
 MOST_SIGNATURES = 64  # on one page
@@ -59,7 +59,7 @@ def locate_signatures(part: Page | PenTrace, kind: Kind, models: Models) -> Loca
     """Find signatures whichever way up the page lies. With kind "signature" the whole page is one crop."""
     if isinstance(part, PenTrace):
         return Located(1, trace=part)
-    look = _Look(Posed.of_page(part.pixels), models.locator)
+    look = _Look(Posed.of_page(part.pixels), kind, models.locator)
     if kind == "check":
         look = look.trimmed()
     if problem := emptiness(look.page.pixels, look.cells, kind):
@@ -67,14 +67,14 @@ def locate_signatures(part: Page | PenTrace, kind: Kind, models: Models) -> Loca
     if kind == "signature":
         return regions_in_boxes(part, [(WHOLE_PAGE, 1.0)])
     look = look.upright().levelled()
-    regions = look.regions(_HIGHEST_ON_CHECK if kind == "check" and look.check_shaped else 0.0)
+    regions = look.regions()
     problem = check_damage(look.page.pixels, look.content, signed=bool(regions)) if kind == "check" else None
     return Located(part.number, regions, problem)
 
 
 def upright_pose(page: Page, models: Models) -> Posed:
     """The page turned by quarters until its print reads upright."""
-    return _Look(Posed.of_page(page.pixels), models.locator).upright().page
+    return _Look(Posed.of_page(page.pixels), page_kind(page), models.locator).upright().page
 
 
 def regions_in_boxes(page: Page, boxes: Iterable[tuple[Box, float]], pose: Posed | None = None) -> Located:
@@ -89,10 +89,12 @@ def regions_in_boxes(page: Page, boxes: Iterable[tuple[Box, float]], pose: Posed
 class _Look:
     """A page in one pose. Nothing is computed before it is needed, so an upright page is looked at once."""
 
-    def __init__(self, page: Posed, locator: Locator) -> None:
+    def __init__(self, page: Posed, kind: Kind, locator: Locator) -> None:
         rows, columns = page.pixels.shape
         self.check_shaped = is_check_shaped((rows, columns))
         self.page, self.locator = page.turned(1) if self.check_shaped and rows > columns else page, locator
+        self.kind: Kind = kind
+        self.on_check = kind == "check" and self.check_shaped
         self.side = CHECK_SIDE if self.check_shaped else PAGE_SIDE
         self.scale = max(rows, columns) / self.side
 
@@ -110,7 +112,7 @@ class _Look:
 
     @cached_property
     def votes(self) -> Votes:
-        return self.locator.votes(self.view)
+        return self.locator.votes(self.view, self.on_check)
 
     def trimmed(self) -> "_Look":
         """The check alone, if it was scanned on a larger sheet."""
@@ -120,7 +122,7 @@ class _Look:
         if right == left or not is_check_shaped((bottom - top, right - left)):
             return self
         slack = 0.02 * max(right - left, bottom - top) * np.array([-1, -1, 1, 1])
-        return _Look(self.page.cut(_within(slack + self.content, self.page.pixels.shape)), self.locator)
+        return _Look(self.page.cut(_within(slack + self.content, self.page.pixels.shape)), self.kind, self.locator)
 
     def upright(self) -> "_Look":
         chances = self.votes.turns * ((1, 0, 1, 0) if self.check_shaped else 1)
@@ -128,30 +130,31 @@ class _Look:
         if chances[0] >= _SURELY_TURNED * chances[quarters]:
             return self
         # Print that runs sideways is plain to see, but which side is up is best told by looking at both.
-        others = [_Look(self.page.turned(turn), self.locator) for turn in ((1, 3) if quarters % 2 else (2,))]
+        others = [_Look(self.page.turned(turn), self.kind, self.locator) for turn in ((1, 3) if quarters % 2 else (2,))]
         return max([self, *others], key=lambda look: float(look.votes.turns[0]))
 
     def levelled(self) -> "_Look":
         skew = skew_of(self.view)
-        return _Look(self.page.levelled(skew), self.locator) if skew else self
+        return _Look(self.page.levelled(skew), self.kind, self.locator) if skew else self
 
-    def regions(self, highest: float) -> tuple[Region, ...]:
+    def regions(self) -> tuple[Region, ...]:
         """A check whose signatures are plain to see gets one look; anything else with a candidate gets three."""
         looks = [(self.votes.boxes * self.scale, self.votes.chances)]
-        found = self._merged(looks, highest)
+        found = self._merged(looks)
         plain = bool(found) and found[0][1] > _SURE and not any(_UNLIKELY < chance <= _SURE for _, chance in found)
-        if not plain if self.check_shaped else found:
-            found = self._merged([*looks, *map(self._votes_at, _CLOSER_LOOKS)], highest)
+        if not plain if self.on_check else found:
+            found = self._merged([*looks, *map(self._votes_at, _CLOSER_LOOKS)])
         shape = self.page.pixels.shape
         kept = [(box, chance) for box, chance in found if chance >= LEAST_CONFIDENCE][:MOST_SIGNATURES]
         return tuple(Region.around(self.page, _within(box, shape), chance) for box, chance in kept)
 
-    def _merged(self, looks: list[tuple[Floats, Floats]], highest: float) -> list[tuple[Floats, float]]:
-        return [found for found in merge_votes(looks) if found[0][1::2].mean() >= highest * len(self.page.pixels)]
+    def _merged(self, looks: list[tuple[Floats, Floats]]) -> list[tuple[Floats, float]]:
+        highest = _HIGHEST_ON_CHECK * len(self.page.pixels) if self.on_check else -np.inf
+        return [(box, chance) for box, chance in merge_votes(looks) if box[1] + box[3] >= 2 * highest]
 
     def _votes_at(self, zoom: float) -> tuple[Floats, Floats]:
         side = round(self.side * zoom)
-        votes = self.locator.votes(page_view(self.page.pixels, side))
+        votes = self.locator.votes(page_view(self.page.pixels, side), self.on_check)
         return votes.boxes * (max(self.page.pixels.shape) / side), votes.chances
 
 

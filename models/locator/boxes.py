@@ -6,6 +6,7 @@ import numpy as np
 
 from ...schemas.records import Floats
 
+_LEAST_LEADER = 0.2
 _SAME_SIGNATURE = 0.45  # intersection over union
 _PART_OF_SIGNATURE = 0.55  # intersection over the smaller box
 
@@ -27,7 +28,7 @@ def merge_votes(looks: Sequence[tuple[Floats, Floats]]) -> list[tuple[Floats, fl
     boxes, chances = (np.concatenate(column) for column in zip(*looks, strict=True))
     look_of = np.repeat(np.arange(len(looks)), [len(votes) for _, votes in looks])
     sizes, found = areas(boxes), []
-    while chances.any():
+    while chances.max(initial=0) > _LEAST_LEADER:
         leader = int(chances.argmax())
         shared = shared_areas(boxes[leader], boxes)
         weights = chances**2 * (shared >= _SAME_SIGNATURE * (sizes + sizes[leader] - shared))

@@ -32,6 +32,8 @@ def lift_ink(grey: Grey, box: Corners, locator: Locator) -> Grey:
 
 def _marks(darkness: Grey, believed: Grey) -> Grey:
     """Threshold by the darkness of the signature's own pen, whatever the print around it is."""
+    if not cv2.countNonZero(cv2.inRange(darkness, np.array(1), np.array(254))):
+        return darkness
     grain = int(np.searchsorted(_cumulative(darkness, None), 0.4 * darkness.size))
     counts = _cumulative(darkness, believed)
     faint = min(grain + max(FAINTEST_INK, grain), 254)

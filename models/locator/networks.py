@@ -44,13 +44,14 @@ class Locator:
     def _denoiser(self) -> InferenceSession:
         return open_session(self._folder / DENOISER_FILE)
 
-    def votes(self, view: Grey) -> Votes:
+    def votes(self, view: Grey, on_check: bool) -> Votes:
         view = padded(view, 4 * CELL)
         heat, sides, turns = _run(self._detector, view)
-        rows, columns = np.nonzero(heat[..., 0] > _LEAST_LOGIT)
+        heat = heat[..., -1 if on_check else 0]
+        rows, columns = np.nonzero(heat > _LEAST_LOGIT)
         centres = (np.column_stack([columns, rows, columns, rows]) + 0.5) * CELL
         boxes = centres + np.exp(sides[rows, columns]) * (-CELL, -CELL, CELL, CELL)
-        return Votes(boxes.astype(np.float32), 1 / (1 + np.exp(-heat[rows, columns, 0])), _pooled(turns, view))
+        return Votes(boxes.astype(np.float32), 1 / (1 + np.exp(-heat[rows, columns])), _pooled(turns, view))
 
     def ink_belief(self, view: Grey) -> Grey:
         """For each pixel, from 0 to 255, how surely a mark there is the signature's. 128 is even odds."""

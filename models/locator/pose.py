@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...schemas.records import Box, Grey
+from ...schemas.records import Box, Floats, Grey
 from .views import Corners
 
 MAX_SKEW = 12  # degrees
 
 _STRIPS = 16
 _CLEARLY_SHARPER = 1.25
+_PLAINLY_LEVEL = 1.8  # times as sharp as two degrees either way: the other angles need not be tried
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,9 +70,12 @@ def skew_of(view: Grey) -> float:
     rows, columns = view.shape
     if min(rows, columns) < 4 * _STRIPS:
         return 0.0
-    strips = cv2.resize(view[:, : columns - columns % _STRIPS], (_STRIPS, rows), interpolation=cv2.INTER_AREA)
-    profiles = strips.T.ravel().take(_shears(rows, columns)).sum(axis=1, dtype=np.float32)
-    sharpness = np.square(profiles[:, 2:] - profiles[:, :-2]).sum(axis=1)
+    pieces = np.ascontiguousarray(view[:, : columns - columns % _STRIPS]).reshape(rows * _STRIPS, -1)
+    strips, shears = cv2.reduce(pieces, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel(), _shears(rows, columns)
+    below, level, above = _sharpness(strips, shears[MAX_SKEW - 2 : MAX_SKEW + 3 : 2])
+    if level > _PLAINLY_LEVEL * max(below, above):
+        return 0.0
+    sharpness = _sharpness(strips, shears)
     best = int(sharpness.argmax())
     if best in (0, 2 * MAX_SKEW) or sharpness[best] <= _CLEARLY_SHARPER * sharpness[MAX_SKEW - 1 : MAX_SKEW + 2].max():
         return 0.0
@@ -79,9 +83,14 @@ def skew_of(view: Grey) -> float:
     return float(best - MAX_SKEW + (after - before) / (2 * (2 * peak - before - after) + 1e-6))
 
 
+def _sharpness(strips: np.ndarray, shears: NDArray[np.intp]) -> Floats:
+    profiles = strips.take(shears).sum(axis=1).astype(np.float32)
+    return np.square(profiles[:, 2:] - profiles[:, :-2]).sum(axis=1)
+
+
 @lru_cache(maxsize=16)
 def _shears(rows: int, columns: int) -> NDArray[np.intp]:
     """For each whole degree, strip and row, the index of the pixel that shearing brings there."""
     slopes = np.tan(np.radians(np.arange(-MAX_SKEW, MAX_SKEW + 1)))
     drops = np.rint(np.outer(slopes, np.arange(_STRIPS) - (_STRIPS - 1) / 2) * (columns // _STRIPS)).astype(np.intp)
-    return (np.arange(rows) + drops[..., None]).clip(0, rows - 1) + rows * np.arange(_STRIPS)[:, None]
+    return (np.arange(rows) + drops[..., None]).clip(0, rows - 1) * _STRIPS + np.arange(_STRIPS)[:, None]

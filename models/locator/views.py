@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ...schemas.records import Floats, Grey
+from ...schemas.records import Grey
 
 PATCH = 4
 CELL = 16
@@ -78,10 +78,10 @@ def padded(image: Grey, multiple: int) -> Grey:
     return np.asarray(cv2.copyMakeBorder(image, 0, -rows % multiple, 0, -columns % multiple, cv2.BORDER_CONSTANT))
 
 
-def to_patches(image: Grey) -> Floats:
-    """Fold each 4 x 4 patch into 16 channels from 0 to 1. A patch's row moves as one 32-bit word."""
+def to_patches(image: Grey) -> Grey:
+    """Fold each 4 x 4 patch into 16 channels. A patch's row moves as one 32-bit word."""
     words = np.ascontiguousarray(image).view(np.uint32).reshape(image.shape[0] // PATCH, PATCH, -1)
-    return np.ascontiguousarray(words.transpose(0, 2, 1)).view(np.uint8) * np.float32(1 / 255)
+    return np.ascontiguousarray(words.transpose(0, 2, 1)).view(np.uint8)
 
 
 def from_patches(patches: Grey) -> Grey:

@@ -16,6 +16,7 @@ from ..locator import Locator
 from ..locator.networks import DENOISER_FILE, DETECTOR_FILE
 from .export import export_int8
 from .locator_crops import crop_batches
+from .locator_graph import streamlined
 from .locator_networks import Tensor, build_denoiser, build_detector
 from .locator_pages import PageExamples
 from .locator_stock import Stock, gather_stock
@@ -100,20 +101,7 @@ def _export(course: Course, network: keras.Model, batches: list[Any], path: Path
     twin = course.build()
     twin.set_weights(network.get_weights())
     export_int8(twin, path, batches)
-    onnx.save(_with_plain_doubling(onnx.load(path)), path)
-
-
-def _with_plain_doubling(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Say that each resize doubles. The exported form works sizes out at run time, is slower and logs warnings."""
-    graph = model.graph
-    graph.initializer.append(onnx.numpy_helper.from_array(np.array([1, 1, 2, 2], np.float32), "doubled"))
-    for node in graph.node:
-        if node.op_type == "Resize":
-            plain = {"mode": "nearest", "coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
-            node.CopyFrom(
-                onnx.helper.make_node("Resize", [node.input[0], "", "doubled"], node.output, node.name, **plain)
-            )
-    return onnx.utils.Extractor(model).extract_model([graph.input[0].name], [output.name for output in graph.output])
+    onnx.save(streamlined(onnx.load(path)), path)
 
 
 def _mask_loss(truth: Tensor, logits: Tensor) -> Tensor:

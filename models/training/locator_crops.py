@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from ...schemas.records import Floats, Grey
-from ..locator.views import Corners, crop_scale, crop_view, darkness_on, paper_of, scaled, to_patches, with_margin
+from ..locator.views import Corners, crop_scale, crop_view, darkness_on, paper_of, scaled, with_margin
 from ..strokes import cropped
-from ..synthetic.ornaments import print_micr, print_pattern
+from ..synthetic.ornaments import print_barcode, print_micr, print_pattern
 from ..synthetic.scanner import worn_scan
 from ..synthetic.sheet import Field, Sheet, deposit, overlap, pick, resized
-from .locator_stock import Stock, artwork, fitted
+from .locator_stock import Stock, artwork, as_batch, fitted
 
 WINDOW = (144, 384)
 
@@ -25,7 +25,7 @@ def crop_batches(stock: Stock, size: int, rng: np.random.Generator) -> Iterator[
     """Views, and for each pixel 1 for the signature, 0 for other marks and -1 for paper, which is not scored."""
     while True:
         views, truths = zip(*(_windowed(*crop_example(stock, rng), rng) for _ in range(size)), strict=True)
-        yield np.stack([to_patches(v) for v in views]), np.stack([to_patches(t) for t in truths]) * 2 - 1
+        yield as_batch(views), as_batch(truths) * 2 - 1
 
 
 def crop_example(stock: Stock, rng: np.random.Generator) -> tuple[Grey, Grey]:
@@ -124,7 +124,8 @@ def _clutter(layer: Sheet, stock: Stock, rng: np.random.Generator) -> None:
     rows, columns = layer.pixels.shape
     x, y = rng.uniform(-0.2, 0.8) * columns, rng.beta(0.9, 0.7) * rows
     match pick(
-        rng, ("text",) * 5 + ("rule",) * 4 + ("frame", "frame", "pattern", "pattern", "stamp", "micr", "art", "art")
+        rng,
+        ("text",) * 5 + ("rule",) * 4 + ("frame", "frame", "pattern", "pattern", "stamp", "micr", "bars", "art", "art"),
     ):
         case "text":
             layer.text(pick(rng, _PRINT), x, y + 8, 12 * 3.6 ** rng.random(), bold=rng.random() < 0.2)
@@ -142,6 +143,10 @@ def _clutter(layer: Sheet, stock: Stock, rng: np.random.Generator) -> None:
         case "stamp":
             stamp = cropped(resized(pick(rng, stock.stamps), rng.uniform(0.6, 1.1)))
             deposit(layer.pixels, stamp, x, y - stamp.shape[0] / 2, rng.uniform(0.4, 0.9))
+        case "bars":
+            print_barcode(
+                layer, rng.beta(0.6, 0.5) * columns, rng.uniform(0, 0.4) * rows, rows, rng.uniform(12, 45), rng
+            )
         case "micr":
             print_micr(
                 layer,

@@ -40,7 +40,11 @@ def _head(x: Tensor, channels: int, name: str, bias: float = 0.0, gain: float = 
 
 
 def build_detector() -> keras.Model:
-    """For each 16 px cell: a signature logit, log distances to its box's sides, and logits for the quarter turn."""
+    """For each 16 px cell: signature logits, log distances to the box's sides, and logits for the quarter turn.
+
+    There is one signature logit for pages and one for checks, because a legible name standing alone is a note on a
+    page, and the signature on a check.
+    """
     patches = keras.Input((None, None, 16))
     quarter = _unit(patches, 32, 1)
     eighth = _residual(_unit(quarter, 32, stride=2))
@@ -48,7 +52,7 @@ def build_detector() -> keras.Model:
     coarse = _residual(_unit(sixteenth, 80, stride=2))
     context = _residual(_residual(_unit(coarse, 96, stride=2)))
     cells = _unit(_merged(_unit(_merged(context, coarse), 80), sixteenth), 64)
-    return keras.Model(patches, [_head(cells, 1, "heat", -4.0), _head(cells, 4, "sides", 0.8), _head(cells, 4, "turn")])
+    return keras.Model(patches, [_head(cells, 2, "heat", -4.0), _head(cells, 4, "sides", 0.8), _head(cells, 4, "turn")])
 
 
 def build_denoiser() -> keras.Model:

@@ -11,11 +11,11 @@ from ..locator import Locator
 from ..locator.boxes import areas, merge_votes, shared_areas
 from ..locator.lift import lift_ink
 from ..locator.networks import inked_cells
-from ..locator.views import CELL, CHECK_SIDE, PAGE_SIDE, page_view, scaled, to_patches, with_margin
+from ..locator.views import CELL, CHECK_SIDE, PAGE_SIDE, page_view, scaled, with_margin
 from ..strokes import cropped
 from ..synthetic.scanner import worn_scan
 from ..synthetic.sheet import Field, Sheet, overlap, pick, resized, turned
-from .locator_stock import RealPage, Stock, artwork, fitted
+from .locator_stock import RealPage, Stock, artwork, as_batch, fitted
 
 TILE = 320
 FINER = 1.3  # views are kept this much larger than the detector sees them, so that warping does not blur them
@@ -54,13 +54,12 @@ class PageExamples:
     def batches(self, size: int) -> Iterator[tuple[Floats, tuple[Floats, ...]]]:
         while True:
             views, targets = zip(*(self.example() for _ in range(size)), strict=True)
-            yield np.stack([to_patches(view) for view in views]), tuple(np.split(np.stack(targets), (2, 7), axis=-1))
+            yield as_batch(views), tuple(np.split(np.stack(targets), (3, 8), axis=-1))
 
     def example(self) -> tuple[Grey, Floats]:
         """A whole check, or two square pieces of pages side by side."""
         if self.rng.random() < 0.3:
-            scene = self._check()
-            return self._shown(scene, None, 2 * TILE, pick(self.rng, (0,) * 9 + (2,)))
+            return self._shown(self._check(), None, 2 * TILE, pick(self.rng, (0,) * 6 + (2,)))
         views, targets = zip(*(self._piece() for _ in range(2)), strict=True)
         return np.hstack(views), np.hstack(targets)
 
@@ -68,10 +67,9 @@ class PageExamples:
         """Note where the detector is wrong on the real pages, to show it those places more often."""
         for scene in self.letters:
             truth = np.array(scene.boxes, np.float32).reshape(-1, 4)
-            found = [
-                (box * FINER, sure) for box, sure in merge_votes([detector.votes(scaled(scene.view, 1 / FINER))[:2]])
-            ]
-            scene.mistakes = [box for box, sure in found if sure > 0.15 and not shared_areas(box, truth).any()]
+            votes = detector.votes(scaled(scene.view, 1 / FINER), on_check=False)
+            found = merge_votes([(votes.boxes * FINER, votes.chances)])
+            scene.mistakes = [box for box, sure in found if sure > 0.25 and not shared_areas(box, truth).any()]
         self.hard = [scene for scene in self.letters if scene.mistakes]
 
     def _form(self, sheet: Sheet, side: int) -> Scene:
@@ -108,8 +106,9 @@ class PageExamples:
                 lookalike = place.purpose in ("name", "words") and rng.random() < 0.2
                 self._write(scene, place, self.stock.signature(rng) if lookalike else None)
             elif place.purpose == "signature" and rng.random() < 0.8:
-                shift = rng.uniform((-450, -110), (30, 40)) * (rng.random() < 0.15 and place.x > 850)
-                self._write(scene, place._replace(x=place.x + shift[0] * (place.y < 450), y=place.y + shift[1] / 2))
+                across, down = rng.uniform((-300, -60), (60, 40)) * (rng.random() < 0.25 and place.x > 850)
+                legible = pick(rng, self.stock.writing["name"]) if rng.random() < 0.12 else None
+                self._write(scene, place._replace(x=place.x + across, y=place.y + down), legible)
         for _ in range(rng.integers(4)):
             self._lay_clear(scene, pick(rng, self.artwork), rng.uniform((0, 0), scene.view.shape[::-1]), False)
         if rng.random() < 0.12:
@@ -139,7 +138,7 @@ class PageExamples:
         centre = centre + rng.uniform(-0.3, 0.3, 2) * TILE * FINER
         for _ in range(pick(rng, (0, 0, 1, 2)) + 2 * (focus is None)):
             self._scribble(scene, centre + rng.uniform(-0.4, 0.4, 2) * TILE * FINER)
-        return self._shown(scene, centre, TILE, pick(rng, (0,) * 22 + (1, 2, 2, 3)))
+        return self._shown(scene, centre, TILE, pick(rng, (0,) * 26 + (1, 2, 2, 2, 3)))
 
     def _resigned(self, original: Scene) -> Scene:
         """A real page as it is, or with its signatures erased and, mostly, others put in their places."""
@@ -155,6 +154,8 @@ class PageExamples:
         """Put a note, a date, initials, a stamp or a signature on bare paper, if there is room."""
         rng = self.rng
         kind = pick(rng, ("signature",) * 3 + ("words", "words", "date", "initials", "stamp", "artwork"))
+        if kind == "signature" and centre[1] < 0.3 * len(scene.view):
+            kind = "words"
         if kind == "signature":
             cover = self.stock.signature(rng)
             cover = resized(cover, rng.uniform(130, 330) / np.sqrt(cover.size))
@@ -202,11 +203,11 @@ class PageExamples:
         view = np.asarray(cv2.warpAffine(scene.view, np.c_[linear, shift], (width, TILE)))
         view = np.ascontiguousarray(np.rot90(_reinked(view, rng), -turns))
         corners = np.array(scene.boxes).reshape(-1, 2, 2)
-        middles, halves = (
-            corners.mean(axis=1) @ linear.T + shift,
-            (corners[:, 1] - corners[:, 0]) / 2 * linear.diagonal(),
-        )
-        return view, _targets(view, np.hstack([middles - halves, middles + halves]), turns)
+        middles = corners.mean(axis=1) @ linear.T + shift
+        halves = (corners[:, 1] - corners[:, 0]) / 2 * linear.diagonal()
+        targets = _targets(view, np.hstack([middles - halves, middles + halves]), turns)
+        # The heat's weight goes to the page's logit or to the check's.
+        return view, np.insert(targets, 1 if centre is None else 2, 0, axis=-1)
 
 
 def _is_check(image: Grey) -> bool:
@@ -227,7 +228,7 @@ def _targets(view: Grey, boxes: Floats, turns: int) -> Floats:
     """For each cell: heat and its weight; four distances in cells and their weight; the turn, one-hot and weighted."""
     targets = np.zeros((view.shape[0] // CELL, view.shape[1] // CELL, 11), np.float32)
     targets[..., 1], targets[..., 2:6] = turns == 0, 1
-    targets[..., 7 + turns] = inked_cells(view) * (1 if turns == 0 else 4)
+    targets[..., 7 + turns] = inked_cells(view) * (1, 8, 6, 8)[turns]
     rows, columns = (np.indices(targets.shape[:2]) + 0.5) * CELL
     for box in boxes if turns == 0 else ():
         radii = np.maximum((box[2:] - box[:2]) / 2, 1.3 * CELL)

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from ...schemas.records import Floats, Grey
+from ..locator.views import to_patches
 from ..strokes import binarise, cropped
 from ..synthetic.checks import CheckDetails, blank_check, in_words
 from ..synthetic.contracts import blank_contract_page
@@ -93,6 +94,10 @@ def gather_stock(data: Path, fonts: Path, size: float = 1.0) -> Stock:
     )
 
 
+def as_batch(images: Sequence[Grey]) -> Floats:
+    return np.stack([to_patches(image) for image in images]) * np.float32(1 / 255)
+
+
 def artwork(stock: Stock, rng: np.random.Generator) -> Grey:
     """Bold print that might pass for ink: display lettering, an emblem, or a piece of a real letterhead."""
     if rng.random() < 0.35:
@@ -129,6 +134,7 @@ def fitted(cover: Grey, field: Field, rng: np.random.Generator) -> tuple[Grey, f
     signed = field.purpose == "signature"
     room = min(field.width / cover.shape[1], field.height * (1.1 if signed else 1.2) / cover.shape[0])
     natural = rng.uniform(0.65, 1.2 if signed else 2.2)
+    room *= pick(rng, (1, 1, 1, 1, 0.65))
     cover = resized(cover, min(natural, room * rng.uniform(0.55 if signed else 0.7, 1.35 if signed else 1.2)))
     height, width = cover.shape
     if not signed:

@@ -147,6 +147,6 @@ def test_noise_of_any_shape_gives_boxes_on_the_page_or_none(models, rows, column
 
 def test_patches_fold_and_unfold():
     image = np.arange(96, dtype=np.uint8).reshape(8, 12)
-    patches = np.rint(to_patches(image) * 255).astype(np.uint8)
+    patches = to_patches(image)
     assert patches[1, 2].tolist() == image[4:8, 8:12].ravel().tolist()
     assert np.array_equal(from_patches(patches), image)
