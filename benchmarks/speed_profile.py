@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+import resource
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -85,8 +86,6 @@ def straightforward_build(fronts: Sequence[bytes]) -> float:
 
     It is flattered: it borrows this project's locator, and does no comparing, explaining or writing.
     """
-    import resource
-
     import tensorflow as tf
     from pdf2image import convert_from_bytes
 

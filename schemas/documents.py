@@ -40,6 +40,12 @@ class Piece(BaseModel, frozen=True):
     duplicate_of: dict[int, str] = Field(default_factory=dict)
 
     @property
+    def positions(self) -> range:
+        """The places in the file of the documents that are read."""
+        first = self.span.first_position if self.span else 1
+        return range(first, first + self.documents)
+
+    @property
     def documents(self) -> int:
         return self.span.count if self.span else 1
 

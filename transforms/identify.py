@@ -1,6 +1,7 @@
 """Survey input files safely, and give each its identity."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -32,7 +33,7 @@ def identify(source: Source, reading: Reading) -> list[InputFile]:
     """One file, or the members of an archive, each surveyed apart from the others."""
     stored = _stat(source.uri)  # first, so that a change during the survey is noticed later
     modified, seconds = stored.modified if stored else None, reading.seconds_for(stored.size if stored else 0)
-    surveys = [_survey(member, reading.passwords, seconds) for member in isolated(members, source, seconds=seconds)]
+    surveys = [_survey(member, reading.passwords, seconds) for member in _members(source, seconds)]
     return [InputFile(file_id=_file_id(each), modified=modified, survey=each) for each in surveys]
 
 
@@ -46,6 +47,13 @@ def _stat(uri: str) -> storage.StoredFile | None:
         return storage.stat(uri)
     except NOT_THERE:
         return None
+
+
+def _members(source: Source, seconds: float) -> list[Source]:
+    try:
+        return list(isolated(members, source, seconds=seconds))
+    except UnreadableError:
+        return [source]
 
 
 def _survey(source: Source, passwords: Sequence[str], seconds: float) -> Survey:
@@ -63,7 +71,9 @@ def _given_up(source: Source, cause: str) -> Iterator[Survey]:
 
 
 def _file_id(found: Survey) -> str:
-    """Where a file lies is no part of what it is."""
+    """Where a file lies is no part of what it is. This recipe must never change, or old files would count as new."""
     entry = found.source.entry
-    values = entry.model_dump_json(exclude={"path", "pen"}, exclude_defaults=True) if entry else "{}"
-    return hashlib.sha256(f"{found.sha256}{values}".encode()).hexdigest()[:32]
+    values = entry.model_dump(mode="json", exclude={"path", "pen"}, exclude_defaults=True) if entry else {}
+    if entry and entry.amount is not None:
+        values["amount"] = f"{entry.amount:.2f}"
+    return hashlib.sha256(f"{found.sha256}{json.dumps(values, sort_keys=True)}".encode()).hexdigest()[:32]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..schemas.documents import Document, Piece, Unit
 from ..schemas.errors import InkauditError, UnreadableError
+from ..schemas.manifest import ManifestEntry
 from ..schemas.policy import Policy
 from ..schemas.records import Kind, Page, PenTrace
 from ..schemas.sources import Check, UnreadPage
@@ -40,21 +41,25 @@ def _require_unchanged(piece: Piece) -> None:
 
 
 def _unread_sheets(unit: Unit, piece: Piece, cause: str) -> Iterator[Sheet]:
-    first = piece.span.first_position if piece.span else 1
-    for position in range(first, first + piece.documents):
-        yield Sheet(replace(_listed_document(unit, piece), position=position), True, problems={"unreadable": cause})
+    for position in piece.positions:
+        yield Sheet(_listed_document(unit, piece, position), last=True, problems={"unreadable": cause})
 
 
-def _listed_document(unit: Unit, piece: Piece) -> Document:
+def _listed_document(unit: Unit, piece: Piece, position: int = 1) -> Document:
     """A document as the manifest describes it."""
-    entry, day = piece.source.entry, unit.batch.business_date
-    claim = Claim((), day)
-    if entry:
-        accounts = tuple(dict.fromkeys(account for account in (entry.account, *entry.parties) if account))
-        claim = Claim(accounts, entry.date or day, entry.routing, entry.amount, entry.kind)
-    account = entry.account if entry else None
+    entry = piece.source.entry or ManifestEntry.model_construct(path=piece.source.uri)
+    accounts = tuple(dict.fromkeys(account for account in (entry.account, *entry.parties) if account))
     return Document(
-        unit.batch, piece.file_id, piece.source, 1, claim, account, section=unit.section, sections=unit.sections
+        unit.batch,
+        piece.file_id,
+        piece.source,
+        position,
+        Claim(accounts, entry.date or unit.batch.business_date, entry.routing, entry.amount, entry.kind),
+        account=entry.account,
+        serial=entry.serial,
+        duplicate_of=piece.duplicate_of.get(position),
+        section=unit.section,
+        sections=unit.sections,
     )
 
 

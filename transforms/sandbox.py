@@ -11,6 +11,8 @@ import resource
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from importlib import import_module
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -49,9 +51,9 @@ def isolated(produce: Callable[..., Iterable[Item]], *arguments: Any, seconds: f
                 raise
 
 
-def start_sandbox() -> None:
-    """Let a process load while the caller does something else."""
-    _idle.append(ChildProcess(_serve))
+def start_sandbox(*modules: str) -> None:
+    """Let a process import these modules of this package while the caller does something else."""
+    _idle.append(ChildProcess(partial(_serve, modules=modules)))
 
 
 def stop_sandboxes() -> None:
@@ -87,7 +89,9 @@ def _cause_of_loss(status: int, seconds: float) -> InkauditError:
     return InkauditError(f"The decoding process ended with status {status}; its message is above.")
 
 
-def _serve(channel: Channel) -> None:
+def _serve(channel: Channel, modules: Iterable[str] = ()) -> None:
+    for module in modules:
+        import_module(module, __package__)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold customers' documents
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     if sys.platform == "linux" and not 0 <= soft <= MEMORY_BYTES:

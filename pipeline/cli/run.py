@@ -1,12 +1,14 @@
 """`inkaudit run`."""
 
 import datetime as dt
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ...schemas.errors import UsageError
 from .common import ModelOption, PolicyOption, WorkersOption, console, counted, errors, print_table, progress_bar
+from .folder_options import PdfPasswords
 
 if TYPE_CHECKING:
     from ..job.driver import RunSummary
@@ -45,10 +47,7 @@ def run(
         bool,
         typer.Option("--rejudge", help="Judge again files that are in the tables, as under a new model or policy."),
     ] = False,
-    pdf_password: Annotated[
-        list[str] | None,
-        typer.Option(envvar="INKAUDIT_PDF_PASSWORD", metavar="TEXT", help="A password to try. May be repeated."),
-    ] = None,
+    pdf_password: PdfPasswords = None,
     time_limit: Annotated[
         float, typer.Option(metavar="SECONDS", max=86400, help="How long decoding one page may take.")
     ] = 30,
@@ -64,7 +63,7 @@ def run(
     Exit status: 0, every document has its row; 1, the job failed; 2, a wrong call; 3, finished, but a file was cut
     short or its control totals disagree.
     """
-    from ..job import driver
+    from ..job.local_worker import hiding_unused_modules, start_worker_early
 
     if evidence is not None and no_evidence:
         raise UsageError("Give --evidence or --no-evidence, not both.")
@@ -73,7 +72,13 @@ def run(
         from ..job.cluster_runner import split_beam_options
 
         inputs, beam_options = split_beam_options(inputs)
-    with progress_bar("Judging pages") as progress:
+    with ExitStack() as stack:
+        if runner == "local":
+            start_worker_early()
+            stack.enter_context(hiding_unused_modules())
+        from ..job import driver
+
+        progress = stack.enter_context(progress_bar("Judging pages"))
         summary = driver.run(
             inputs,
             output=output,

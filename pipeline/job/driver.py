@@ -73,7 +73,7 @@ def run(
     passwords: Sequence[str] = (),
     time_limit: float = TIME_LIMIT,
     workers: int | None = None,
-    runner: str = "local",
+    runner: str | Runner = "local",
     beam_options: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> RunSummary:
@@ -146,7 +146,9 @@ def _summary_of(plan: Plan, files: Sequence[InputFile], output: str) -> RunSumma
     )
 
 
-def _runner(name: str, workers: int, beam_options: Sequence[str], thrifty: bool) -> Runner:
+def _runner(name: str | Runner, workers: int, beam_options: Sequence[str], thrifty: bool) -> Runner:
+    if not isinstance(name, str):
+        return name
     if name.lower() in LOCAL:
         return LocalRunner(workers, beam_options, thrifty)
     from .cluster_runner import ClusterRunner

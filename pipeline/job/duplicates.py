@@ -23,7 +23,7 @@ def presentments_of(units: Sequence[Unit], policy: Policy, reading: Reading, poo
     """The checks that can be told from others, in the order of presentment."""
 
     def of_unit(unit: Unit) -> Presentments:
-        pieces = [piece for piece in unit.pieces if piece.span]
+        pieces = [piece for piece in unit.pieces if piece.span or (piece.source.entry and piece.source.entry.serial)]
         if not pieces:
             return np.empty(0, PRESENTMENT)
         seconds = reading.seconds_for(max(piece.size for piece in pieces))
@@ -63,12 +63,10 @@ def find_duplicates(checks: Presentments, earlier: Iterable[Presentments]) -> di
 
 def mark_duplicates(unit: Unit, duplicates: dict[str, dict[int, str]]) -> Unit:
     def marked(piece: Piece) -> Piece:
-        if not piece.span or piece.file_id not in duplicates:
+        of_file = duplicates.get(piece.file_id)
+        if not of_file:
             return piece
-        of_file, first = duplicates[piece.file_id], piece.span.first_position
-        own = {
-            position: of_file[position] for position in range(first, first + piece.span.count) if position in of_file
-        }
+        own = {position: of_file[position] for position in piece.positions if position in of_file}
         return piece.model_copy(update={"duplicate_of": own})
 
     return unit.model_copy(update={"pieces": tuple(map(marked, unit.pieces))})

@@ -48,7 +48,7 @@ class Settings(BaseModel, frozen=True):
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+        return hashlib.sha256(self.model_dump_json(exclude={"code_hash"}).encode()).hexdigest()
 
 
 class FileRecord(BaseModel, frozen=True):

@@ -12,7 +12,7 @@ from ...schemas.documents import Unit
 from ...schemas.errors import InkauditError
 from ...transforms.child_process import ChannelClosedError, ChildProcess
 from ...transforms.units import LARGEST_UNIT, cost
-from .local_worker import serve
+from .local_worker import drop_unused_worker, start_worker_early, take_worker
 from .spec import Job
 
 # A worker's start costs about as much as this many checks.
@@ -26,8 +26,8 @@ class LocalRunner:
     def __init__(self, workers: int, beam_options: Sequence[str] = (), thrifty: bool = False) -> None:
         """If `thrifty`, a small job gets fewer than `workers`."""
         self.workers, self.beam_options, self.thrifty = workers, list(beam_options), thrifty
-        self._ready = [ChildProcess(serve)]  # it loads Beam while the driver plans
         self._busy: list[ChildProcess] = []
+        start_worker_early()
 
     def execute(self, job: Job, units: Sequence[Unit]) -> None:
         worth = 1 + sum(cost(piece) for unit in units for piece in unit.pieces) // WORTH_A_WORKER
@@ -43,17 +43,15 @@ class LocalRunner:
                 self.close()
 
     def close(self) -> None:
-        for worker in self._ready + self._busy:
+        for worker in self._busy:
             worker.process.kill()
-        self._ready, self._busy = [], []
+        self._busy = []
+        drop_unused_worker()
 
     def _keep_working(self, job: Job, queue: deque[Unit]) -> None:
         """Replace a worker that dies, unless it never got as far as taking a unit."""
         while queue:
-            try:
-                worker = self._ready.pop()
-            except IndexError:
-                worker = ChildProcess(serve)
+            worker = take_worker()
             self._busy.append(worker)
             try:
                 if not self._feed(worker, job, queue):

@@ -1,34 +1,65 @@
-"""One process of the local runner."""
+"""One process of the local runner. This module loads quickly, so that a worker can start before anything else."""
 
 import gc
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from typing import Any
 
-from ...schemas.documents import Unit
-from ...transforms.child_process import Channel
+from ...transforms.child_process import Channel, ChildProcess
 from ...transforms.sandbox import start_sandbox
 from ..workers import follow_parent
 
-# Beam and Arrow import these wherever they are installed, at seconds and hundreds of megabytes for each worker.
-UNUSED = ("pandas", "torch", "apache_beam.io.gcp", "apache_beam.ml.inference.model_manager", "pymongo")
+# Beam and Arrow import these wherever they are installed, at seconds and hundreds of megabytes for each process.
+UNUSED = ("pandas", "torch", "bson", "absl", "apache_beam.io.gcp", "apache_beam.ml.inference.model_manager")
 
+_started: list[ChildProcess] = []
 _driver: Channel
 
 
+def start_worker_early() -> None:
+    """A worker takes seconds to load Beam, which the driver can spend on its own start and on planning."""
+    if not _started:
+        _started.append(ChildProcess(serve))
+
+
+def take_worker() -> ChildProcess:
+    try:
+        return _started.pop()
+    except IndexError:
+        return ChildProcess(serve)
+
+
+def drop_unused_worker() -> None:
+    _started.clear()
+
+
+@contextmanager
+def hiding_unused_modules() -> Generator[None]:
+    """For processes that are wholly ours. A caller of the Python interface may want these modules."""
+    hidden = [name for name in UNUSED if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # pyright: ignore[reportCallIssue, reportArgumentType]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
+@hiding_unused_modules()
 def serve(driver: Channel) -> None:
     global _driver
     _driver = driver
     follow_parent(os.getppid())
-    start_sandbox()
-    sys.modules.update(dict.fromkeys(UNUSED))  # pyright: ignore[reportCallIssue, reportArgumentType]
     logging.getLogger("apache_beam").setLevel(logging.CRITICAL)  # the driver reports a failure, once
     gc.disable()
     import apache_beam as beam
     from apache_beam.options.pipeline_options import PipelineOptions
     from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
+    start_sandbox(".checks", ".read.parts")
     from .graph import judge_units
     from .spec import explain_failure
 
@@ -46,7 +77,7 @@ def serve(driver: Channel) -> None:
         driver.send("done")
 
 
-def _take_units(_: bytes) -> Iterator[Unit]:
+def _take_units(_: bytes) -> Iterator[Any]:
     while True:
         _driver.send("next")
         if (unit := _driver.receive()) is None:

@@ -90,6 +90,16 @@ def test_duplicates_name_the_first_presentment_within_and_across_nights(judge, a
     assert all((row["reason"] == "duplicate") == bool(row["duplicate_of"]) for row in documents)
 
 
+def test_a_scanned_check_can_duplicate_an_x9_item(judge, audit, tmp_path):
+    judge(letter(tmp_path / "a.x937", [7]))
+    put(tmp_path / "scan.tif", image_file(check_page()))
+    [first] = rows(audit)
+    fields = ("routing", "account", "serial", "amount")
+    manifest = write_csv(tmp_path / "m.csv", ("path", *fields), ("scan.tif", *map(first.get, fields)))
+    judge(manifest=manifest, date=dt.date(2030, 1, 1))
+    assert [(row["serial"], row["duplicate_of"]) for row in rows(audit)] == [("7", None), ("7", first["document_id"])]
+
+
 def test_rejudging_adds_one_later_judgement_however_often_it_is_asked(judge, audit, tmp_path):
     path = letter(tmp_path / "a.x937", [1, 2, 1])
     strict = put(tmp_path / "strict.toml", b"[thresholds]\naccept = 1\nreject = 1\n")

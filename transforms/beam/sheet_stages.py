@@ -150,5 +150,6 @@ def _with_models(sheet: Sheet, stage: Callable[[Sheet, Models], Sheet], model: s
     return guard(sheet, stage, load_models(model))
 
 
-def _match(batch: list[Sheet], references: References, model: str | None, methods: Methods) -> list[Sheet]:
+# Beam checks annotations when it builds the graph, and cannot check a Protocol such as `References`.
+def _match(batch: list[Sheet], references: Any, model: str | None, methods: Methods) -> list[Sheet]:
     return guard_batch(batch, sheets.match_sheets, references, load_models(model), methods)
