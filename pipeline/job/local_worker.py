@@ -36,16 +36,20 @@ def drop_unused_worker() -> None:
     _started.clear()
 
 
+class _Hider:
+    def find_spec(self, fullname: str, path: object = None, target: object = None) -> None:
+        if fullname in UNUSED:
+            raise ModuleNotFoundError(f"{fullname} is not used in this process", name=fullname)
+
+
 @contextmanager
 def hiding_unused_modules() -> Generator[None]:
     """For processes that are wholly ours. A caller of the Python interface may want these modules."""
-    hidden = [name for name in UNUSED if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # pyright: ignore[reportCallIssue, reportArgumentType]
+    sys.meta_path.insert(0, hider := _Hider())
     try:
         yield
     finally:
-        for name in hidden:
-            del sys.modules[name]
+        sys.meta_path.remove(hider)
 
 
 @hiding_unused_modules()
