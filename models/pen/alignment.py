@@ -7,7 +7,17 @@ from dtaidistance import dtw_cc  # pyright: ignore[reportAttributeAccessIssue]
 from numpy.typing import NDArray
 
 from ...schemas.records import Floats
-from .motion import Motion, Series, affine_fit, derivative, lengths, smoothed, standardised, transformed
+from .motion import (
+    Motion,
+    Series,
+    affine_fit,
+    derivative,
+    lengths,
+    smoothed,
+    standardised,
+    transformed,
+    with_shared_channels,
+)
 
 Frames = NDArray[np.intp]
 
@@ -53,6 +63,7 @@ class Alignment:
 
 
 def align(specimen: Motion, questioned: Motion) -> Alignment:
+    specimen, questioned = with_shared_channels([specimen, questioned])
     known, unknown = channels_of(specimen), channels_of(questioned)
     options = []
     for motion, channels in ((questioned, unknown), (questioned.mirrored(), unknown * _MIRROR)):

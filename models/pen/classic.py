@@ -37,10 +37,12 @@ class ClassicMatchers:
     """The published matchers on the fusion's scale: each has a logistic curve for each of `CALIBRATED_COUNTS`."""
 
     def __init__(self, weights: Mapping[str, Any]) -> None:
-        self.enroll = classic_matchers(Population.from_json(weights["population"]))
+        self._matchers = classic_matchers(Population.from_json(weights["population"]))
         self._calibration = weights["calibration"]
 
-    def log_odds(self, name: str, questioned: Motion, specimens: Sequence[Motion]) -> float:
-        similarity = self.enroll[name](specimens)(questioned)
-        curves = [slope * similarity + intercept for slope, intercept in self._calibration[name]]
-        return float(np.interp(len(specimens), CALIBRATED_COUNTS, curves))
+    def enroll(self, name: str, specimens: Sequence[Motion]) -> Callable[[Motion], float]:
+        """Give a function from a questioned signature to its log odds."""
+        similarity = self._matchers[name](specimens)
+        curves = np.transpose(self._calibration[name])
+        slope, intercept = (float(np.interp(len(specimens), CALIBRATED_COUNTS, values)) for values in curves)
+        return lambda questioned: slope * similarity(questioned) + intercept

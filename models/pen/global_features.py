@@ -4,7 +4,6 @@ import numpy as np
 
 from .motion import STEP_MS, Motion, Series, derivative, lengths
 
-
 COMPLEXITY = [0, 3, 7, 8, 9, 10, 11]  # the features that say how much there is to imitate
 
 

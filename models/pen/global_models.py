@@ -15,18 +15,17 @@ from .motion import Motion, Series
 Score = Callable[[Series], float]
 
 _PRIOR_SPECIMENS = 5.0  # the population's covariance weighs as this many of the signer's own specimens
-_RELEVANCE = 0.25  # how reluctantly a component of the mixture moves to the specimens
 
 
 @dataclass(frozen=True)
 class Population:
-    """The spread of each feature, the covariance within a writer, and a diagonal Gaussian mixture over all writers."""
+    """The spread of each feature over all writers, and within a writer: as one covariance, and as a Gaussian mixture."""
 
     deviation: Series
     within: Series
     weights: Series
     means: Series
-    variances: Series
+    covariances: Series
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Population":
@@ -54,26 +53,15 @@ def mahalanobis(known: Series, population: Population) -> Score:
 
 
 def mixture(known: Series, population: Population) -> Score:
-    """Adapt the means of the population's mixture to the signer, and take the ratio of the two likelihoods."""
-    log_shares = _log_components(known, population.means, population)
-    shares = np.exp(log_shares - np.logaddexp.reduce(log_shares, axis=1, keepdims=True))
-    means = (shares.T @ known + _RELEVANCE * population.means) / (shares.sum(axis=0)[:, None] + _RELEVANCE)
-
-    def likelihood(features: Series, centres: Series) -> float:
-        return float(np.logaddexp.reduce(_log_components(features[None], centres, population)[0]))
-
-    return lambda features: likelihood(features, means) - likelihood(features, population.means)
+    """The population's mixture of the ways a writer strays from their own mean, moved to this signer's mean."""
+    centres = known.mean(axis=0) + population.means
+    covariances = population.covariances + population.within / len(known)  # the mean itself is uncertain
+    return _log_density(population.weights, centres, covariances)
 
 
 def parzen(known: Series, population: Population) -> Score:
     """A Gaussian window on each specimen, as wide as two signatures of one writer differ."""
-    precision = np.linalg.inv(2 * population.within)
-
-    def log_density(features: Series) -> float:
-        squares = np.einsum("ni,ij,nj->n", known - features, precision, known - features)
-        return float(np.logaddexp.reduce(-squares / 2) - np.log(len(known)))
-
-    return log_density
+    return _log_density(np.full(len(known), 1 / len(known)), known, 2 * population.within[None])
 
 
 def _covariance(known: Series, population: Population) -> Series:
@@ -86,6 +74,11 @@ def _nearness(known: Series, covariance: Series) -> Score:
     return lambda features: -float(np.sqrt(max((features - centre) @ precision @ (features - centre), 0.0)))
 
 
-def _log_components(features: Series, means: Series, population: Population) -> Series:
-    squares = (features[:, None] - means) ** 2 / population.variances
-    return np.log(population.weights) - (squares + np.log(population.variances)).sum(axis=-1) / 2
+def _log_density(weights: Series, centres: Series, covariances: Series) -> Score:
+    precisions, heights = np.linalg.inv(covariances), np.log(weights) - np.linalg.slogdet(covariances)[1] / 2
+
+    def log_density(features: Series) -> float:
+        squares = np.einsum("...i,...ij,...j", centres - features, precisions, centres - features)
+        return float(np.logaddexp.reduce(heights - squares / 2))
+
+    return log_density

@@ -10,24 +10,34 @@ from .local_features import local_features
 from .motion import Motion, Series
 
 _FRAMES_PER_STATE = 8
-_MAX_STATES = 24
+_MAX_STATES = 16
 _MIXTURES = 2
-_ITERATIONS = 3
+_ITERATIONS = 2
+_PATH_WEIGHT = 20.0
 # A state sees only a few frames, so its variances lean on a prior, worth this many frames.
 _PRIOR_VARIANCE = 0.8
 _PRIOR_FRAMES = 10.0
 
 
 def enroll(specimens: Sequence[Motion]) -> Callable[[Motion], float]:
-    """Train by Baum-Welch. The similarity is the log likelihood of the Viterbi path, for each frame."""
+    """Train by Baum-Welch. Score the Viterbi path: its likelihood, and the time it spends in each state."""
     sequences = [local_features(specimen) for specimen in specimens]
     model = _initial_model(sequences)
     model.fit(np.concatenate(sequences), [len(sequence) for sequence in sequences])
+    usual_stays = np.mean([_viterbi(model, specimen)[1] for specimen in specimens], axis=0)
 
     def similarity(questioned: Motion) -> float:
-        return float(model.decode(local_features(questioned), algorithm="viterbi")[0]) / len(questioned)
+        likelihood, stays = _viterbi(model, questioned)
+        return likelihood - _PATH_WEIGHT * float(np.abs(stays - usual_stays).mean())
 
     return similarity
+
+
+def _viterbi(model: Any, motion: Motion) -> tuple[float, Series]:
+    """The best path's log likelihood for each frame, and the log of its stay in each state."""
+    likelihood, states = model.decode(local_features(motion), algorithm="viterbi")
+    stays = (np.bincount(states, minlength=model.n_components) + 1) * motion.step_ms
+    return float(likelihood) / len(motion), np.log(stays)
 
 
 def _initial_model(sequences: Sequence[Series]) -> Any:

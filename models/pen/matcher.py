@@ -15,7 +15,7 @@ from .alignment import Alignment, align, stroke_verdicts
 from .classic import ClassicMatchers
 from .evidence import evidence_of
 from .fusion import Fusion
-from .motion import Motion, motion_of, with_shared_channels
+from .motion import Motion, Series, motion_of, with_shared_channels
 from .replay import is_replay
 
 TIMED_FILE, SHAPE_FILE, CLASSIC_FILE = "pen_timed.json", "pen_shape.json", "pen_classic.json"
@@ -40,14 +40,15 @@ class PenMatcher:
         timed = questioned.time_ms is not None and bool(clocked)
         used = clocked if timed else range(len(specimens))
         motion = motion_of(questioned, timed)
-        alignments = [align(*with_shared_channels([motion_of(specimens[index], timed), motion])) for index in used]
-        each = [float(self.fusion(timed).log_odds(evidence_of(alignment))) for alignment in alignments]
+        alignments = [align(motion_of(specimens[index], timed), motion) for index in used]
+        each = [self.fused(alignment, timed) for alignment in alignments]
         best = int(np.argmax(each))
         if timed and method not in (None, "fusion"):
-            log_odds = self.classic.log_odds(method, *_same_way_up(motion, alignments))
+            motion, *known = with_shared_channels([motion, *map(_specimen_same_way_up, alignments)])
+            log_odds = self.classic.enroll(method, known)(motion)
         else:
             log_odds = mixed_odds(each)
-        score = float(np.exp(-np.logaddexp(0, -log_odds)))
+        score = float(chance(log_odds))
         source = next((index for index, specimen in enumerate(specimens) if is_replay(specimen, questioned)), None)
         return Comparison(
             score=score,
@@ -58,10 +59,11 @@ class PenMatcher:
             pen_score=score,
         )
 
-    def fusion(self, timed: bool) -> Fusion:
+    def fused(self, alignment: Alignment, timed: bool) -> float:
+        """The fusion's log odds for one pair."""
         if timed not in self._fusions:
             self._fusions[timed] = Fusion(self._weights(TIMED_FILE if timed else SHAPE_FILE))
-        return self._fusions[timed]
+        return float(self._fusions[timed].log_odds(evidence_of(alignment)))
 
     @cached_property
     def classic(self) -> ClassicMatchers:
@@ -79,7 +81,9 @@ def mixed_odds(log_odds: Sequence[float]) -> float:
     return float(np.logaddexp.reduce(log_odds) - np.log(len(log_odds)))
 
 
-def _same_way_up(questioned: Motion, alignments: Sequence[Alignment]) -> tuple[Motion, list[Motion]]:
-    specimens = [each.specimen.motion.mirrored() if each.mirrored else each.specimen.motion for each in alignments]
-    questioned, *specimens = with_shared_channels([questioned, *specimens])
-    return questioned, specimens
+def chance(log_odds: float | Series) -> Series:
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
+def _specimen_same_way_up(alignment: Alignment) -> Motion:
+    return alignment.specimen.motion.mirrored() if alignment.mirrored else alignment.specimen.motion

@@ -15,7 +15,7 @@ Partners = NDArray[np.intp]  # for each stroke of a signature, the stroke of ano
 UNMATCHED = -1
 TIME_WINDOW_MS = 20.0
 
-_SIMILAR = 0.7  # the mean similarity that a run needs
+_SIMILAR = 0.75  # the mean similarity that a run needs
 _MIN_RUN = 2
 _LONE_TOLERANCE = 0.2  # with one reference: the share by which a stroke's duration is taken to vary
 

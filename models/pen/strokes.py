@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from .motion import Motion, Series, distance_along, lengths, points_at, smoothed
 
 _PIECES = 6  # a stroke's shape is the directions of this many equal pieces
-_MIN_TURN = 0.25  # radians; a smaller maximum is the noise of a straight line
+_MIN_TURN = 0.05  # radians; a smaller maximum is the noise of a straight line
 _MARK_SPREAD = 0.05  # radii; marks of different scales this close together are the same corner
 _BIN = _MARK_SPREAD / 2
 _MAX_BINS = 20_000
 _PLACE_TOLERANCE = 0.9  # radii
-_LENGTH_POWER = 0.3
+_LENGTH_POWER = 0.5
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,7 +39,8 @@ def _population(writers: Sequence[PenWriter]) -> Population:
     groups = [np.array([global_features(motion_of(trace)) for trace in writer.genuine]) for writer in writers]
     everyone = np.concatenate(groups)
     within = np.mean([np.cov(group.T) for group in groups], axis=0) + 1e-4 * np.eye(everyone.shape[1])
-    mixture = GaussianMixture(_COMPONENTS, covariance_type="diag", reg_covar=1e-3, random_state=0).fit(everyone)
+    strays = np.concatenate([group - group.mean(axis=0) for group in groups])
+    mixture = GaussianMixture(_COMPONENTS, reg_covar=1e-4, random_state=0).fit(strays)
     parts = (np.asarray(part) for part in (mixture.weights_, mixture.means_, mixture.covariances_))
     return Population(everyone.std(axis=0) + 1e-3, within, *parts)
 

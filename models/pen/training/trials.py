@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ....schemas.records import PenTrace
 from ..alignment import align
 from ..evidence import Evidence, evidence_of
-from ..motion import Motion, motion_of, with_shared_channels
+from ..motion import Motion, motion_of
 from .corpus import PenWriter, strangers
 from .devices import on_random_pad
 
@@ -63,7 +63,7 @@ def _round(
     questions.append((recorded(_spoiled(rest[0], timed, rng)), OTHER))
     for specimen in map(recorded, specimens):
         for questioned, label in questions:
-            yield evidence_of(align(*with_shared_channels([specimen, questioned]))), label
+            yield evidence_of(align(specimen, questioned)), label
 
 
 def _spoiled(trace: PenTrace, timed: bool, rng: np.random.Generator) -> PenTrace:
