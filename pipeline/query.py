@@ -6,13 +6,15 @@ connect("audit").sql("SELECT reason, count(*) FROM outcomes GROUP BY ALL").show(
 import glob
 import secrets
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
+from ..schemas.errors import InkauditError, UsageError
 from ..schemas.reviews import ALL_TABLES, BUSINESS_DATE, OUTCOMES
 from ..schemas.tables import DOCUMENTS, PARTITION, description
 from ..transforms import storage
@@ -84,8 +86,19 @@ def scan(connection: Connection, table: str, uris: Sequence[str]) -> str:
     return f"SELECT *, {day} FROM read_parquet([{paths}], {options})"
 
 
+@plain_errors()
 def fetch(connection: Connection, sql: str, *parameters: Any) -> list[Row]:
     return connection.sql(sql, params=parameters).to_arrow_table().to_pylist()
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """DuckDB's messages name the faulty word or file, and need no traceback."""
+    try:
+        yield
+    except duckdb.Error as error:
+        mistyped = duckdb.ParserException | duckdb.BinderException | duckdb.CatalogException
+        raise (UsageError if isinstance(error, mistyped) else InkauditError)(str(error)) from error
 
 
 def _create_view(connection: Connection, name: str, sql: str, schema: pa.Schema, others: Sequence[pa.Field]) -> None:

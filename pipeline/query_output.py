@@ -8,25 +8,22 @@ from typing import Any
 
 import duckdb
 
-from ..schemas.errors import InkauditError, UsageError
 from ..transforms.read.user_csv import csv_bytes
-from .query import Connection
+from .query import Connection, plain_errors
 
 ROWS_PER_WRITE = 10_000
 UNBOUNDED_WIDTH = 10_000
 
 
+@plain_errors()
 def print_result(connection: Connection, sql: str, form: str, most_rows: int) -> None:
-    try:
-        result = connection.sql(sql)
-        if result is None:  # A statement such as COPY has no rows.
-            return
-        if form == "table":
-            result.show(max_rows=most_rows, max_width=None if sys.stdout.isatty() else UNBOUNDED_WIDTH)
-        else:
-            sys.stdout.buffer.writelines(_csv(result) if form == "csv" else _json_lines(result))
-    except duckdb.Error as error:
-        raise (UsageError if isinstance(error, duckdb.ProgrammingError) else InkauditError)(str(error)) from error
+    result = connection.sql(sql)
+    if result is None:  # A statement such as COPY has no rows.
+        return
+    if form == "table":
+        result.show(max_rows=most_rows, max_width=None if sys.stdout.isatty() else UNBOUNDED_WIDTH)
+    else:
+        sys.stdout.buffer.writelines(_csv(result) if form == "csv" else _json_lines(result))
 
 
 def _chunks(result: duckdb.DuckDBPyRelation) -> Iterator[list[tuple[Any, ...]]]:

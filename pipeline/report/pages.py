@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ...schemas.reviews import RETURN_REASONS
-from ...schemas.verdicts import decision_for
+from ...schemas.verdicts import RETURN_CODES, decision_for
 from ...transforms import storage
 from . import words
 from .pictures import data_uri
@@ -22,7 +22,9 @@ def furnish(environment: Environment) -> Environment:
     for function in (words.money, words.number, words.score, words.share, words.moment, words.file_name, data_uri):
         environment.filters[function.__name__] = function
     terms = {name: getattr(words, name) for name in ("DECISIONS", "REASONS", "OUTCOMES", "UNKNOWN")}
-    environment.globals |= terms | {"RETURN_REASONS": RETURN_REASONS, "decision_for": decision_for}
+    environment.globals.update(
+        terms, RETURN_CODES=RETURN_CODES, RETURN_REASONS=RETURN_REASONS, decision_for=decision_for
+    )
     return environment
 
 

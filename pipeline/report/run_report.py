@@ -6,7 +6,7 @@ from typing import Any
 
 from ...schemas.errors import UsageError
 from ..audit_folder import AuditFolder, unit_of
-from ..query import Connection, connect, fetch
+from ..query import Connection, connect, fetch, plain_errors
 from . import totals
 from .dossier import dossier_of
 from .pages import render, save
@@ -17,6 +17,7 @@ RISKIEST = 20
 SIGNATURES_SHOWN = 2
 
 
+@plain_errors()
 def write_report(
     directory: str,
     html: str,

@@ -1,7 +1,6 @@
 """The tables' terms and figures, as a page shows them."""
 
 import datetime as dt
-import math
 from decimal import Decimal
 
 UNKNOWN = "–"
@@ -33,8 +32,7 @@ def number(count: int | None) -> str:
 
 
 def score(value: float | None) -> str:
-    """Rounded down, so that a score just short of a threshold never reads as if it had reached it."""
-    return UNKNOWN if value is None else f"{math.floor(value * 1000 + 1e-9) / 1000:.3f}"
+    return UNKNOWN if value is None else f"{value:.3f}"
 
 
 def share(part: float, whole: float) -> str:

@@ -22,6 +22,7 @@ from .scoring import Crop, models_for, rescore, verify_upload
 
 ROWS_PER_PAGE = 50
 MOST_EXHIBITS = 12
+MOST_COUNTED = 10_000
 
 pages = Blueprint("clerk", __name__)
 
@@ -66,7 +67,9 @@ def desk(document_id: str) -> str:
 def next_item() -> dict[str, Any]:
     filters = parsed(work.Filters)
     document_id = work.take_next(office().index, g.user.name, filters, parsed(Seen, _body()).seen)
-    return item(document_id) if document_id else {"html": None}
+    left = work.count_up_to(office().index, filters, MOST_COUNTED + 1)
+    words = f"More than {MOST_COUNTED:,}" if left > MOST_COUNTED else f"{left:,}"
+    return (item(document_id) if document_id else {"html": None}) | {"left": words}
 
 
 @pages.post("/items/<document_id>/open")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...schemas.tables import PARTITION
 from ..audit_folder import AuditFolder, Row, unit_of
-from ..query import AMOUNT_AT_RISK, RISK, fetch, open_engine, scan
+from ..query import AMOUNT_AT_RISK, RISK, fetch, open_engine, plain_errors, scan
 from ..workers import Progress, batches, no_progress
 from .database import Database
 
@@ -19,7 +19,7 @@ SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, tab TEXT NOT NULL, unit TEXT NOT NULL, UNIQUE (tab, unit));
 CREATE TABLE IF NOT EXISTS items (
     document_id TEXT NOT NULL UNIQUE, run_id TEXT NOT NULL, file INTEGER NOT NULL, day TEXT NOT NULL, kind TEXT,
-    account TEXT, serial TEXT, cents INTEGER, decision TEXT NOT NULL, reason TEXT NOT NULL, score REAL,
+    account TEXT, label TEXT, cents INTEGER, decision TEXT NOT NULL, reason TEXT NOT NULL, score REAL,
     risk REAL NOT NULL, at_risk REAL, status TEXT NOT NULL
 );
 CREATE INDEX IF NOT EXISTS by_at_risk ON items (status, at_risk, risk, cents, reason, kind, day);
@@ -36,7 +36,8 @@ STATUS = """coalesce(
     (SELECT nullif(action, 'reopen') FROM reviews WHERE reviews.document_id = {document_id} ORDER BY revision DESC),
     iif({decision} = 'accept', 'accepted', 'pending')
 )"""
-ITEM_COLUMNS = f"""document_id, run_id, business_date::TEXT, kind, account, serial,
+ITEM_COLUMNS = f"""document_id, run_id, business_date::TEXT, kind, account,
+    coalesce(serial, item, parse_filename(coalesce(member, source))),
     (amount::DECIMAL(22, 2) * 100)::BIGINT, decision, reason, score, {RISK}, {AMOUNT_AT_RISK}::DOUBLE, filename"""
 ADD_ITEM = f"""
 REPLACE INTO items SELECT ?1, ?2, ?13, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,
@@ -55,6 +56,7 @@ class Index(Database):
         self.synced_at: dt.datetime | None = None
         self._syncing = threading.Lock()
 
+    @plain_errors()
     def sync(self, progress: Progress = no_progress) -> None:
         """Take in the files that are new, a few at a time so that no clerk waits, and forget those that are gone."""
         with self._syncing:

@@ -87,6 +87,12 @@ def tally(index: Index, filters: Filters) -> Tally:
     return Tally(count, Decimal(cents) / 100)
 
 
+def count_up_to(index: Index, filters: Filters, enough: int) -> int:
+    source, values = filters.sql()
+    with index.reading() as connection:
+        return connection.execute(f"SELECT count(*) FROM (SELECT 1 FROM {source} LIMIT {enough})", values).fetchone()[0]
+
+
 def take_next(index: Index, clerk: str, filters: Filters, seen: Sequence[str]) -> str | None:
     """Hold the first item that no other clerk holds. Of the clerk's own, only the last of `seen` stays held."""
     source, values = filters.sql()

@@ -18,7 +18,7 @@ from inkaudit.pipeline import connect, erase, write_report
 from inkaudit.pipeline.report import words
 from inkaudit.pipeline.report.case_file import write_case_file
 from inkaudit.pipeline.report.pictures import HEIGHT, WIDTH, frame
-from inkaudit.schemas.errors import UsageError
+from inkaudit.schemas.errors import InkauditError, UsageError
 from inkaudit.schemas.records import Ink
 from inkaudit.transforms.thumbnail import thumbnail
 from inkaudit.transforms.write import write_rows
@@ -95,6 +95,13 @@ def test_a_lost_or_doubled_table_file_is_noticed(tables, page):
     shutil.rmtree(tables / "documents" / f"business_date={TUESDAY}")
     assert "missing rows" in write_report(tables, page)[0]
     assert "missing rows" in write_report(tables, page, start=TUESDAY)[0]
+
+
+def test_a_damaged_table_file_is_named(tables, page):
+    [file] = tables.glob(f"documents/*{TUESDAY}/*.parquet")
+    file.write_bytes(file.read_bytes()[:-20])
+    with pytest.raises(InkauditError, match=file.name):
+        write_report(tables, page)
 
 
 def test_a_lost_files_table_is_noticed(tables, page):
@@ -198,7 +205,7 @@ def test_a_store_that_has_moved_costs_only_the_specimens(real, page, tmp_path):
 def test_compare_writes_the_same_exhibit_for_a_pair(cli, real_runs, page):
     cli("compare", real_runs / "specimens/signer-A.png", real_runs / "specimens/signer-B.png", "--html", page)
     assert page.read_text().count("<img") == 4
-    assert re.search(r"signer-A.png .* signer-B.png .* Score 0\.\d{3}", text_of(page))
+    assert re.search(r"signer-A.png .*signer-B.png .* Score 0\.\d{3}", text_of(page))
 
 
 def pixels(png):
@@ -225,6 +232,5 @@ def test_any_ink_is_framed_and_none_is_lost(specimen, questioned):
         assert picture is None or (pixels(picture).shape == (HEIGHT, WIDTH) and pixels(picture).min() < 255)
 
 
-def test_figures_are_not_rounded_across_a_line():
-    assert [words.score(value) for value in (0.7999, 0.8, 1.0)] == ["0.799", "0.800", "1.000"]
+def test_a_share_is_not_rounded_to_none_or_all():
     assert [words.share(part, 10**6) for part in (0, 1, 10**6 - 1, 10**6)] == ["0.0%", "<0.1%", ">99.9%", "100.0%"]

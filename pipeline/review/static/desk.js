@@ -47,7 +47,8 @@ async function exclusively(work) {
 }
 
 async function fetchNext() {
-  const { html } = await post(`/next${location.search}`, { seen });
+  const { html, left } = await post(`/next${location.search}`, { seen });
+  $("#left").textContent = `${left} in this queue`;
   const next = html && element(html);
   if (next && wantsPage(next)) showPage(next).catch(complain);
   return next;
@@ -108,7 +109,7 @@ async function undo() {
 function tell(words, tone) {
   say(words, tone);
   $("[data-do=undo]").hidden = !decided.length;
-  $("#count").textContent = `${decided.length} decided`;
+  $("#count").textContent = `${decided.length} decided ·`;
 }
 
 const wantsPage = (target) => views.page || "needsPage" in target.dataset;
