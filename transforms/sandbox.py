@@ -6,6 +6,7 @@
 The processes are kept and used again, one for each caller at a time, on whichever runner.
 """
 
+import copyreg
 import os
 import resource
 import signal
@@ -90,6 +91,10 @@ def _cause_of_loss(status: int, seconds: float) -> InkauditError:
 
 
 def _serve(channel: Channel, modules: Iterable[str] = ()) -> None:
+    from ..schemas.records import Page  # the parent need not wait for NumPy
+    from .page_transfer import reduce_page
+
+    copyreg.pickle(Page, reduce_page)
     for module in modules:
         import_module(module, __package__)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold customers' documents
