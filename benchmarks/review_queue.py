@@ -1,7 +1,8 @@
 """Time the review queue over a million documents: python benchmarks/review_queue.py [--documents N]
 
-The demo's rows and pictures are repeated under new identifiers, amounts and scores. Requests go to the real server
-over loopback. CPU time is that of the server and the client together. The last line is JSON.
+The demo's rows and pictures are repeated under new identifiers, amounts and scores, and one document in a hundred
+is decided already. Requests go to the real server over loopback. CPU time is that of the server and the client
+together. The last line is JSON.
 """
 
 import argparse
@@ -26,6 +27,7 @@ import requests
 from inkaudit.pipeline import connect, demo, write_report
 from inkaudit.pipeline.review.office import Office
 from inkaudit.pipeline.review.server import serving
+from inkaudit.schemas.reviews import REVIEWS
 from inkaudit.schemas.tables import TABLES
 from inkaudit.transforms import storage
 from inkaudit.transforms.write import parquet_bytes, table_path
@@ -58,6 +60,15 @@ def multiply(output: str, documents: int) -> None:
             storage.write_bytes(
                 table_path(output, name, day, f"{unit}"), parquet_bytes(pa.table(columns, TABLES[name]))
             )
+
+
+def add_reviews(output: str, count: int) -> None:
+    """Each decision is a file of its own."""
+    decided = f"""SELECT document_id, run_id, business_date, 1 AS revision, 'pay' AS action, 'clerk' AS reviewer,
+        now() AS reviewed_at FROM documents WHERE decision = 'review' LIMIT {count}"""
+    for row in connect(output).sql(decided).to_arrow_table().to_pylist():
+        path = table_path(output, "reviews", row["business_date"], f"{row['document_id']}-1")
+        storage.write_bytes(path, parquet_bytes(pa.Table.from_pylist([row], REVIEWS)))
 
 
 def variations(rng: np.random.Generator) -> dict[str, Any]:
@@ -111,6 +122,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         output = demo(scratch, workers=1).output
         multiply(output, documents)
+        add_reviews(output, documents // 100)
         office = Office(output)
         with timed("first index"):
             office.index.sync()

@@ -86,11 +86,6 @@ def scan(connection: Connection, table: str, uris: Sequence[str]) -> str:
     return f"SELECT *, {day} FROM read_parquet([{paths}], {options})"
 
 
-@plain_errors()
-def fetch(connection: Connection, sql: str, *parameters: Any) -> list[Row]:
-    return connection.sql(sql, params=parameters).to_arrow_table().to_pylist()
-
-
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """DuckDB's messages name the faulty word or file, and need no traceback."""
@@ -99,6 +94,11 @@ def plain_errors() -> Iterator[None]:
     except duckdb.Error as error:
         mistyped = duckdb.ParserException | duckdb.BinderException | duckdb.CatalogException
         raise (UsageError if isinstance(error, mistyped) else InkauditError)(str(error)) from error
+
+
+@plain_errors()
+def fetch(connection: Connection, sql: str, *parameters: Any) -> list[Row]:
+    return connection.sql(sql, params=parameters).to_arrow_table().to_pylist()
 
 
 def _create_view(connection: Connection, name: str, sql: str, schema: pa.Schema, others: Sequence[pa.Field]) -> None:
