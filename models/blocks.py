@@ -40,10 +40,12 @@ class Blocks:
 
     @classmethod
     def pooled(cls, canvases: Grey, cells: Floats) -> Self:
+        cells = cells / _lengths(cells[..., :SHAPE_SIZE])
         weights = np.sqrt(cell_ink(canvases)) / (1 + np.exp(-cells[..., -2])) + np.float32(1e-12)
         weights /= weights.sum(1, keepdims=True)
         whole = (weights[:, None, :] @ cells[..., SHAPE_SIZE:]).mean((0, 1))
-        return cls(_unit(cells[..., :SHAPE_SIZE]), weights, _unit(whole[:STYLE_SIZE]), whole[-1:])
+        style = whole[:STYLE_SIZE]
+        return cls(cells[..., :SHAPE_SIZE].copy(), weights, style / _lengths(style), whole[-1:])
 
 
 class BlockMatch(NamedTuple):
@@ -60,5 +62,5 @@ def match_blocks(questioned: Blocks, reference: Blocks) -> BlockMatch:
     return BlockMatch(float(votes @ questioned.weights[0] + backward) / 2, votes)
 
 
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.sqrt(np.einsum("...d,...d->...", vectors, vectors) + np.float32(1e-12))[..., None]
+def _lengths(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("...d,...d->...", vectors, vectors) + np.float32(1e-12))[..., None]

@@ -9,7 +9,7 @@ from .blocks import BlockMatch
 from .template import Template
 
 CNN_MEASURES = ("blocks", "style", "fluency", "reference_fluency")
-ALL_MEASURES = (*CNN_MEASURES, "proportion", "features")
+ALL_MEASURES = (*CNN_MEASURES, "hand_distance", "hand_angle", "hand_lean", "reference_proportion", "features")
 
 
 def chance(log_odds: float) -> float:
@@ -18,14 +18,13 @@ def chance(log_odds: float) -> float:
 
 def pair_measures(questioned: Template, reference: Template, match: BlockMatch, features: float) -> dict[str, float]:
     """`features` is the feature classifier's score."""
-    proportions = [math.log(each.pose.along / each.pose.across) for each in (questioned, reference)]
     features = min(max(features, 0.01), 0.99)
     return {
         "blocks": match.likeness,
         "style": float(questioned.blocks.style @ reference.blocks.style),
         "fluency": float(questioned.blocks.fluency[0]),
         "reference_fluency": float(reference.blocks.fluency[0]),
-        "proportion": abs(proportions[0] - proportions[1]),
+        "reference_proportion": min(max(math.log(reference.pose.along / reference.pose.across), 0.0), 2.2),
         "features": math.log(features / (1 - features)),
     }
 

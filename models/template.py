@@ -9,6 +9,7 @@ from ..schemas.records import Floats, Grey, Ink
 from .blocks import CELLS, SHAPE_SIZE, STYLE_SIZE, Blocks
 from .canvas import Pose, measure_pose
 from .features import FEATURE_NAMES, ink_features
+from .texture import TEXTURE_SIZE, measure_texture
 
 _STEPS = np.float32(127)
 
@@ -21,6 +22,7 @@ def _layout(angles: int) -> np.dtype:
             ("style", "<f4", (STYLE_SIZE,)),
             ("fluency", "<f4", (1,)),
             ("features", "<f4", (len(FEATURE_NAMES),)),
+            ("texture", "<f2", (TEXTURE_SIZE,)),
             ("pose", "<f8", (len(Pose._fields),)),
         ]
     )
@@ -34,19 +36,24 @@ class Template:
     pose: Pose
     blocks: Blocks
     features: Floats
+    texture: Floats
 
     def to_bytes(self) -> bytes:
         blocks = self.blocks
-        fields = np.rint(blocks.shapes * _STEPS), blocks.weights, blocks.style, blocks.fluency, self.features, self.pose
+        described = np.rint(blocks.shapes * _STEPS), blocks.weights, blocks.style, blocks.fluency
+        fields = *described, self.features, self.texture, self.pose
         return bytes([len(blocks.shapes)]) + np.array(fields, _layout(len(blocks.shapes))).tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes, ink: Ink) -> Self:
         stored = np.frombuffer(data, _layout(data[0]), offset=1)[0]
         blocks = Blocks(stored["shapes"] / _STEPS, *(stored[name].copy() for name in ("weights", "style", "fluency")))
-        return cls(ink, Pose(*stored["pose"].tolist()), blocks, stored["features"].copy())
+        return cls(
+            ink, Pose(*stored["pose"].tolist()), blocks, stored["features"].copy(), stored["texture"].astype(np.float32)
+        )
 
 
 def make_template(ink: Ink, canvases: Grey, cells: Floats) -> Template:
     """Join the network's output for a signature's canvases with its features."""
-    return Template(ink, measure_pose(ink.strokes), Blocks.pooled(canvases, cells), ink_features(ink.strokes))
+    pose, blocks = measure_pose(ink.strokes), Blocks.pooled(canvases, cells)
+    return Template(ink, pose, blocks, ink_features(ink.strokes), measure_texture(ink.strokes, pose))

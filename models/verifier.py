@@ -17,8 +17,9 @@ from .forest import Forest
 from .fusion import Calibration, chance, pair_measures
 from .svm import Svm
 from .template import Template
+from .texture import HandMetric
 
-NETWORK_FILE, CALIBRATION_FILE = "verifier.onnx", "calibration.json"
+NETWORK_FILE, HAND_FILE, CALIBRATION_FILE = "verifier.onnx", "hand.npz", "calibration.json"
 CLASSIFIERS = {"forest": Forest, "svm": Svm}
 TOP_CONTRIBUTIONS = 3
 SALIENCY_STEP = 4  # ink pixels to one value of the saliency map
@@ -33,16 +34,18 @@ class Pair(NamedTuple):
     contributions: Floats
 
 
-def measure_pair(questioned: Template, reference: Template, classifier: Forest | Svm) -> Pair:
+def measure_pair(questioned: Template, reference: Template, classifier: Forest | Svm, hand: HandMetric) -> Pair:
     match = match_blocks(questioned.blocks, reference.blocks)
     score, contributions = classifier.explain(differences(questioned.features, reference.features))
-    return Pair(pair_measures(questioned, reference, match, score), match, score, contributions)
+    measures = pair_measures(questioned, reference, match, score) | hand.measures(questioned.texture, reference.texture)
+    return Pair(measures, match, score, contributions)
 
 
 class Verifier:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.calibration = Calibration.model_validate_json((folder / CALIBRATION_FILE).read_bytes())
+        self._hand = HandMetric.load(folder / HAND_FILE)
         self.classifier = functools.cache(lambda name: CLASSIFIERS[name].load(folder / f"{name}.npz"))
 
     @functools.cached_property
@@ -55,7 +58,7 @@ class Verifier:
     def compare(
         self, questioned: Template, specimens: Sequence[Template], classifier: str = "forest", explain: bool = True
     ) -> Comparison:
-        pairs = [measure_pair(questioned, specimen, self.classifier(classifier)) for specimen in specimens]
+        pairs = [measure_pair(questioned, specimen, self.classifier(classifier), self._hand) for specimen in specimens]
         log_odds = [self.calibration.fused[classifier].log_odds(pair.measures) for pair in pairs]
         index = int(np.argmax(log_odds))
         best, agreeing = pairs[index], self.calibration.agreeing_vote

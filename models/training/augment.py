@@ -39,16 +39,16 @@ def with_another_pen(strokes: Grey, rng: np.random.Generator, level: float) -> G
 def rescanned(sample: Sample, rng: np.random.Generator) -> Grey:
     """Return the signature from another scanner or pen, so that stroke width alone proves nothing."""
     chance = rng.random()
-    if chance < 0.4:
+    if chance < 0.15:
         return as_on_a_check(sample, rng)
-    return with_another_pen(sample.strokes, rng, rng.uniform(0.2, 0.55) if chance < 0.6 else rng.uniform(0.35, 0.48))
+    return with_another_pen(sample.strokes, rng, rng.uniform(0.2, 0.55) if chance < 0.3 else rng.uniform(0.38, 0.46))
 
 
 class Hand:
     """A mirror, slant and warp shared by all of a writer's samples, which makes them a new writer's."""
 
     def __init__(self, rng: np.random.Generator) -> None:
-        mirror = np.diag([rng.choice([1, -1], p=[0.6, 0.4]), rng.choice([1, -1], p=[0.8, 0.2])])
+        mirror = np.diag([rng.choice([1, -1], p=[0.6, 0.4]), rng.choice([1, -1], p=[0.85, 0.15])])
         self.linear = mirror @ np.array([[rng.uniform(0.9, 1.08), rng.normal(0, 0.18)], [0, rng.uniform(0.88, 1.12)]])
         field = cv2.resize(
             rng.normal(0, 4, (3, 6, 2)).astype(np.float32), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC

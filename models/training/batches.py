@@ -9,7 +9,7 @@ import numpy as np
 from ...schemas.records import Floats
 from ..synthetic.sheet import pick
 from .augment import Hand
-from .corpus import Sample, WriterSamples
+from .corpus import Sample, WriterSamples, some
 from .lifting import CheckSorter
 from .pair_loss import FORGED, GENUINE, WRITERS
 
@@ -41,5 +41,5 @@ class Batches:
 
 
 def _draw(samples: Sequence[Sample], count: int, rng: np.random.Generator) -> list[Sample]:
-    chosen = [samples[index] for index in rng.permutation(len(samples))[:count]]
+    chosen = some(samples, count, rng)
     return chosen + [pick(rng, samples) for _ in range(count - len(chosen))]

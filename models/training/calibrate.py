@@ -1,53 +1,23 @@
-"""Fit the feature classifiers and the score's calibration."""
+"""Fit the fusion that turns a pair's measures into a calibrated score."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
 from ...schemas.records import Ink
 from ..blocks import BlockNetwork
 from ..canvas import REFERENCE_VIEWS, draw_views
-from ..features import differences, ink_features
-from ..forest import Forest
 from ..fusion import ALL_MEASURES, CNN_MEASURES, Calibration, Linear, specimen_measures
-from ..svm import Svm
 from ..template import Template, make_template
-from ..verifier import CALIBRATION_FILE, CLASSIFIERS, NETWORK_FILE, Pair, measure_pair
-from .corpus import Sample, WriterSamples
+from ..texture import HandMetric
+from ..verifier import CALIBRATION_FILE, CLASSIFIERS, HAND_FILE, NETWORK_FILE, Pair, measure_pair
+from .corpus import WriterSamples, some
 from .lifting import CheckSorter
 
 SPECIMENS, QUESTIONED = 5, 8  # of each writer
-SVM_PAIRS = 1500  # an explanation takes time in proportion to the support vectors
-
-
-def fit_classifiers(
-    writers: Sequence[WriterSamples], sorter: CheckSorter, folder: Path, rng: np.random.Generator
-) -> None:
-    """Teach the forest and the SVM to tell genuine from forged by their features' distance from a specimen's."""
-    rows, labels = [], []
-    for writer in writers:
-        genuine, forged = (
-            [ink_features(sorter.scanned(sample, rng)) for sample in _some(group, QUESTIONED, rng)]
-            for group in (writer.genuine, writer.forged)
-        )
-        for index, specimen in enumerate(genuine[:SPECIMENS]):
-            rows += [differences(other, specimen) for other in genuine[index + 1 :] + forged]
-            labels += [1] * len(genuine[index + 1 :]) + [0] * len(forged)
-    pairs, truth = np.array(rows), np.array(labels)
-    forest = RandomForestClassifier(300, max_depth=4, max_samples=0.3, class_weight="balanced", random_state=0)
-    Forest.from_sklearn(forest.fit(pairs, truth)).save(folder / "forest.npz")
-    scaler, chosen = StandardScaler().fit(pairs), rng.permutation(len(pairs))[:SVM_PAIRS]
-    scaled = np.asarray(scaler.transform(pairs))
-    machine = SVC(C=2, gamma=0.3 / pairs.shape[1], class_weight="balanced")  # pyright: ignore[reportArgumentType]
-    margins = machine.fit(scaled[chosen], truth[chosen]).decision_function(scaled)[:, None]
-    odds = LogisticRegression(class_weight="balanced").fit(margins, truth)
-    Svm.from_sklearn(scaler, machine, odds).save(folder / "svm.npz")
 
 
 class Trial(NamedTuple):
@@ -93,7 +63,7 @@ def fit_calibration(
 def _trials(
     writers: Sequence[WriterSamples], sorter: CheckSorter, folder: Path, rng: np.random.Generator
 ) -> Iterator[Trial]:
-    network = BlockNetwork(folder / NETWORK_FILE)
+    network, hand = BlockNetwork(folder / NETWORK_FILE), HandMetric.load(folder / HAND_FILE)
     classifiers = {name: kind.load(folder / f"{name}.npz") for name, kind in CLASSIFIERS.items()}
 
     def described(strokes: np.ndarray, views: int) -> Template:
@@ -101,20 +71,16 @@ def _trials(
         return make_template(Ink(strokes), canvases, network.embed(canvases))
 
     for writer in writers:
-        genuine = _some(writer.genuine, SPECIMENS + QUESTIONED, rng)
+        genuine = some(writer.genuine, SPECIMENS + QUESTIONED, rng)
         count = min(SPECIMENS, (len(genuine) + 1) // 2)
         specimens = [described(sample.strokes, len(REFERENCE_VIEWS)) for sample in genuine[:count]]
-        for sample in genuine[count:] + _some(writer.forged, QUESTIONED, rng):
+        for sample in genuine[count:] + some(writer.forged, QUESTIONED, rng):
             questioned = described(sorter.scanned(sample, rng), 1)
             pairs = {
-                name: [measure_pair(questioned, specimen, classifier) for specimen in specimens]
+                name: [measure_pair(questioned, specimen, classifier, hand) for specimen in specimens]
                 for name, classifier in classifiers.items()
             }
             yield Trial(sample.genuine, pairs)
-
-
-def _some(items: Sequence[Sample], count: int, rng: np.random.Generator) -> list[Sample]:
-    return [items[index] for index in rng.permutation(len(items))[:count]]
 
 
 def _logistic(examples: Sequence[tuple[dict[str, float], bool]], names: Sequence[str]) -> Linear:

@@ -1,6 +1,6 @@
 """Read labelled signatures from a folder of Parquet files, laid out as docs/training.md describes."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,6 +42,11 @@ def by_writer(samples: Iterable[Sample]) -> list[WriterSamples]:
         writer = writers.setdefault((sample.dataset, sample.writer), WriterSamples(sample.dataset, [], []))
         (writer.genuine if sample.genuine else writer.forged).append(sample)
     return [writers[key] for key in sorted(writers)]
+
+
+def some(samples: Sequence[Sample], count: int, rng: np.random.Generator) -> list[Sample]:
+    """Return up to `count` samples, at random."""
+    return [samples[index] for index in rng.permutation(len(samples))[:count]]
 
 
 def read_rows(folder: Path, splits: Collection[str], pattern: str = "*") -> Iterator[dict[str, Any]]:

@@ -10,7 +10,8 @@ import numpy as np
 from ..bundle import weight_files
 from ..locator import Locator
 from .batches import Batches
-from .calibrate import fit_calibration, fit_classifiers
+from .calibrate import fit_calibration
+from .classifiers import fit_classifiers
 from .corpus import WriterSamples, by_writer, read_signatures
 from .drawn import pen_writers, synthetic_writers
 from .lifting import CheckSorter
