@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .query import connect
     from .report.run_report import write_report
     from .store import ReferenceStore
+    from .training import train
     from .upkeep import reembed, reinstate, revoke
 
 _MODULES = {
@@ -40,6 +41,7 @@ _MODULES = {
     "reinstate": "upkeep",
     "revoke": "upkeep",
     "run": "job.driver",
+    "train": "training",
     "write_report": "report.run_report",
 }
 __all__ = [
@@ -57,6 +59,7 @@ __all__ = [
     "reinstate",
     "revoke",
     "run",
+    "train",
     "write_report",
 ]
 

@@ -57,13 +57,13 @@ def enroll(
             refused.append(Refusal(row.line, f"{row.problem}."))
     if not entries and not refused:
         raise UsageError(f"{specimens} has no rows below its header.")
-    outcome = enroll_rows(entries, references, model=model, workers=workers, replace=replace, progress=progress)
+    outcome = _enroll_lines(entries, fspath(references), model, workers, replace, progress)
     outcome.refused = sorted(outcome.refused + refused)
     return outcome
 
 
 def enroll_rows(
-    rows: Iterable[SpecimenEntry] | Mapping[int, SpecimenEntry],
+    rows: Iterable[SpecimenEntry],
     references: str | PathLike[str],
     *,
     model: str | None = None,
@@ -71,9 +71,21 @@ def enroll_rows(
     replace: bool = False,
     progress: Progress = no_progress,
 ) -> Enrollment:
-    """Like `enroll`, for rows in memory. They are numbered from 1, or by their keys."""
-    entries = dict(rows) if isinstance(rows, Mapping) else dict(enumerate(rows, 1))
-    store, model_digest = storage.absolute(fspath(references)), load_models(model).digest
+    """Like `enroll`, for rows in memory. They are numbered from 1."""
+    return _enroll_lines(dict(enumerate(rows, 1)), fspath(references), model, workers, replace, progress)
+
+
+def _enroll_lines(
+    entries: Mapping[int, SpecimenEntry],
+    references: str,
+    model: str | None,
+    workers: int | None,
+    replace: bool,
+    progress: Progress,
+) -> Enrollment:
+    if not references or ("://" in references and not storage.is_remote(references)):
+        raise UsageError(f"A store is a local folder or a gs:// URI, and {references!r} is neither.")
+    store, model_digest = storage.absolute(references), load_models(model).digest
     packs = PackWriter(store)
     paths = list(dict.fromkeys(entry.path for entry in entries.values()))
     images, faults = _store_files(paths, packs, model, workers, progress)

@@ -25,8 +25,8 @@ def vote(
     """
     problems = problems or {}
     parties = _judge_parties(claim, matches, policy)
-    findings = {**_signature_findings(parties, len(matches), presence_only), **problems}
-    reason = min(findings, key=PRECEDENCE.index)
+    findings: dict[Reason, str] = {**_signature_findings(parties, len(matches), presence_only), **problems}
+    reason: Reason = min(findings, key=PRECEDENCE.index)
     if reason in ("unreadable", "poor_image"):
         # A party's signature may be on what could not be seen.
         parties = [party if party.status == "matched" else replace(party, status=reason) for party in parties]

@@ -37,7 +37,7 @@ def compare(
     model: ModelOption = None,
     workers: WorkersOption = None,
 ) -> None:
-    """Compare two signatures and explain the score, or score a CSV of pairs.
+    """Compare two signatures, or score a CSV of pairs.
 
     Each side is a cropped image, a signed page or a pen file. The score runs from 0 to 1; higher is more like the
     signer. The exit status is 0 whatever the decision; with --pairs, it is 0 if any pair was scored.

@@ -5,14 +5,16 @@ from typing import Annotated
 import typer
 
 from .common import WorkersOption, console, print_table, progress_bar
+from .run import print_summary
 
 
 def demo(
     directory: Annotated[str, typer.Argument(metavar="DIR", help="Where to put everything.")] = "inkaudit-demo",
     workers: WorkersOption = None,
 ) -> None:
-    """Make a small synthetic batch, enroll its signers, judge it and write a report.
+    """Try everything on a small synthetic batch.
 
+    It enrolls the signers, judges the documents and writes a report.
     The batch has genuine, forged, unsigned and twice-presented checks, contracts and a broken file. Its specimens.csv,
     manifest.csv and policy.toml are examples to start from.
     """
@@ -26,8 +28,6 @@ def demo(
     )
     print_table(None, ("document", "what it really is", "decision", "reason", "score"), rows)
     console.print()
-    from .run import print_summary
-
     print_summary(result.summary)
     console.print(f"\nInput:   {result.inputs}\nTables:  {result.output}")
     console.print(f"Report:  {result.report}", style="bold")

@@ -17,10 +17,10 @@ def erase(
     ] = None,
     routing: RoutingOption = None,
 ) -> None:
-    """Erase an account's specimens, templates and thumbnails, and keep its decisions.
+    """Erase an account's specimens, templates and thumbnails.
 
-    This cannot be undone. It reaches every version of the store, and evidence that a run kept in another folder. It
-    does not reach input files, reports, exports or backups. If it is interrupted, run it again.
+    Its decisions are kept. This cannot be undone. It reaches every version of the store, and evidence that a run kept
+    in another folder. It does not reach input files, reports, exports or backups. If interrupted, run it again.
 
     \b
     Example:

@@ -75,6 +75,11 @@ def test_no_store_is_made_if_no_row_works(store, specimens_csv):
         ReferenceStore(store)
 
 
+def test_an_address_of_another_kind_is_not_taken_for_a_folder(scans, specimens_csv):
+    with pytest.raises(UsageError, match="neither"):
+        put(specimens_csv(("1", "A", scans("a1"))), "s3://bucket/references")
+
+
 def test_one_image_serves_one_person_on_any_number_of_accounts(store, scans, specimens_csv, tmp_path):
     Image.open(scans("a1")).save(tmp_path / "resaved.tif")
     rows = [("1", "A", scans("a1")), ("2", "a", scans("a1")), ("3", "B", scans("b1")), ("3", "C", scans("b1"))]
