@@ -19,7 +19,7 @@ _PRIOR_SPECIMENS = 5.0  # the population's covariance weighs as this many of the
 
 @dataclass(frozen=True)
 class Population:
-    """The spread of each feature over all writers, and within a writer: as one covariance, and as a Gaussian mixture."""
+    """How features spread over all writers, and within a writer: as one covariance, and as a Gaussian mixture."""
 
     deviation: Series
     within: Series
