@@ -39,6 +39,9 @@ def judge_units(units: beam.PCollection, job: Job) -> beam.PCollection:
 
 
 def _require_planned_models(unit: Unit, model: str | None, model_hash: str) -> Unit:
-    if load_models(model).digest != model_hash:
+    models = load_models(model)
+    if models.digest != model_hash:
         raise InkauditError("A worker has other models than the run was planned with. Install one version everywhere.")
+    # Loaded here, a broken model fails the job. Loaded by a stage, it would be blamed on every document.
+    _ = models.locator, models.verifier
     return unit

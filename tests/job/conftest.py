@@ -63,7 +63,8 @@ def night(tmp_path_factory, store):
 
 
 def faulty_environment(**fault):
-    return os.environ | {"PYTHONPATH": str(Path(__file__).parent / "faults"), "INKAUDIT_TEST_FAULT": json.dumps(fault)}
+    paths = filter(None, (str(Path(__file__).parent / "faults"), os.environ.get("PYTHONPATH")))
+    return os.environ | {"PYTHONPATH": os.pathsep.join(paths), "INKAUDIT_TEST_FAULT": json.dumps(fault)}
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 import datetime as dt
 import io
+import os
 import stat
+import sys
 from decimal import Decimal
 
 import duckdb
@@ -112,6 +114,14 @@ def test_a_long_document_in_sections_is_judged_as_in_one_piece(judge, audit, tmp
     assert contents(audit) == contents(tmp_path / "whole")
     assert [(row["pages"], row["kind"]) for row in rows(audit)] == [(22, "contract")]
     assert [row["page"] for row in rows(audit, "signatures")] == [1, 22]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf8_costs_nothing(judge, audit, tmp_path):
+    letter(tmp_path / "in" / os.fsdecode(b"ch\xe8ques.x937"), [1])
+    judge(tmp_path / "in")
+    assert [row["serial"] for row in rows(audit)] == ["1"]
+    assert judge(tmp_path / "in").run_id is None
 
 
 def test_without_references_only_presence_is_audited(judge, audit, tmp_path):
