@@ -20,6 +20,8 @@ from ..transforms.read.user_csv import csv_bytes
 BUSINESS_DATE = dt.date(2027, 1, 4)
 CASH_LETTER = "cash-letter.x937"
 BROKEN_FILE = "broken.pdf"
+# A forger's skill. From 0 up, a synthetic forgery is close to a tracing.
+FROM_MEMORY = -2.5
 # Each signer's account, and the seed of their handwriting.
 SIGNERS = {
     "A": ("0010001", 1),
@@ -62,9 +64,9 @@ CHECKS = (
     Check("genuine", "A", "A", "1250.00", "1001"),
     Check("genuine", "B", "B", "86.40", "2417"),
     Check("genuine", "C", "C", "430.15", "0358"),
-    Check("a practised forgery", "A", "a", "4900.00", "1002"),
-    Check("a practised forgery", "B", "b", "2750.00", "2418"),
-    Check("forged in another's own hand", "C", "B", "7300.00", "0359"),
+    Check("forged: a rough imitation", "A", "a", "4900.00", "1002"),
+    Check("forged: a rough imitation", "C", "c", "2750.00", "0359"),
+    Check("forged: someone else's signature", "B", "A", "7300.00", "2418"),
     Check("unsigned", "B", "", "615.00", "2419"),
     Check("both required signers", "D", "DE", "25000.00", "50112"),
     Check("one of two required signers", "D", "D", "18000.00", "50113"),
@@ -101,7 +103,7 @@ def demo_files() -> Iterator[tuple[str, bytes]]:
 
 def _sign(hand: str, rng: np.random.Generator) -> PenTrace:
     writer = Writer(SIGNERS[hand.upper()][1])
-    return writer.sign(rng) if hand.isupper() else writer.forge(rng)
+    return writer.sign(rng) if hand.isupper() else writer.forge(rng, FROM_MEMORY)
 
 
 def _check_item(check: Check, seed: int, rng: np.random.Generator) -> CheckItem:

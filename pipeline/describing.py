@@ -9,13 +9,15 @@ from ..schemas.errors import UnreadableError
 from ..schemas.policy import DEFAULT_REJECT
 from ..schemas.records import Ink
 from ..transforms import storage
-from ..transforms.denoise import specimen_ink
+from ..transforms.denoise import specimen_signatures
 from ..transforms.read import read_parts
 from ..transforms.read.limits import require_within
 from ..transforms.verify import Template, compare_templates, describe
 
 MAX_FILE_BYTES = 256 * 2**20
 FILES_PER_TASK = 16
+# As a share of the clearest signature's. Notes in a margin mostly fall below it.
+RIVAL_CONFIDENCE = 0.85
 
 
 class Packed(NamedTuple):
@@ -43,7 +45,11 @@ def read_file(uri: str) -> bytes:
 
 def sole_ink(data: bytes, models: Models) -> Ink:
     """The signature in a crop, card, signed page or pen file. Of one person's several, the clearest."""
-    best, *others = specimen_ink(read_parts(data), models)
+    found = [signature for part in read_parts(data) for signature in specimen_signatures(part, models)]
+    if not found:
+        raise UnreadableError("No signature was found: the image is blank or holds only print.")
+    found.sort(key=lambda signature: -signature.confidence)
+    best, *others = (each.ink for each in found if each.confidence >= RIVAL_CONFIDENCE * found[0].confidence)
     if others:
         specimen = describe([best], models, reference=True)
         questions = [(other, specimen) for other in describe(others, models)]

@@ -89,8 +89,8 @@ def _write_case_file(html: str, result: "PairResult", reference: str, questioned
     from ..report.case_file import write_exhibits
     from ..report.exhibit import exhibit_of
 
-    verdict = f"{result.decision}: {result.reason}"
-    exhibit = exhibit_of("Questioned signature", result.reference, result.questioned, result.comparison, verdict)
+    pair = result.reference, result.questioned
+    exhibit = exhibit_of("Questioned signature", *pair, result.comparison, thresholds=result.thresholds)
     write_exhibits(html, "Signature comparison", [exhibit], {"Specimen": reference, "Questioned": questioned})
     console.print(f"Case file: {html}")
 

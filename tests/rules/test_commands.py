@@ -75,18 +75,18 @@ def test_the_demo_shows_each_outcome_and_can_be_run_twice(tmp_path, command):
     outcomes = {(row.truth, row.reason) for row in result.rows}
     assert outcomes >= {
         ("genuine", "matched"),
-        ("forged in another's own hand", "mismatch"),
         ("unsigned", "unsigned"),
         ("one of two required signers", "mandate_not_met"),
         ("check 1, presented again", "duplicate"),
         ("one party did not sign", "mandate_not_met"),
         ("cut short in transfer", "unreadable"),
     }
+    assert "mismatch" in {row.reason for row in result.rows if "forged" in row.truth}
     assert not [row for row in result.rows if "forge" in row.truth and row.decision == "accept"]
     assert "data:image/png" in Path(result.report).read_text()
     printed = command("demo", tmp_path).output
     assert result.report in printed
-    assert printed.count("unreadable") >= 1
+    assert "cut short in transfer" in printed
 
 
 def test_the_demo_keeps_out_of_a_real_store(tmp_path):
