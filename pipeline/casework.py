@@ -22,7 +22,7 @@ from ..transforms.verify import compare_templates, describe, same_image
 from .describing import read_file, sole_ink
 from .report.case_file import write_exhibits
 from .report.exhibit import Exhibit
-from .report.pictures import png
+from .report.pictures import MARGIN, png
 from .workers import Progress, no_progress
 
 CASE_FILE = "case.html"
@@ -142,6 +142,7 @@ def _exhibit(finding: Finding, specimen: Grey, questioned: Grey, saliency: Float
         "Default pipeline's score": f"{finding.pipeline_score:.2f}",
         "SHA-256": finding.sha256,
     }
+    specimen, questioned, saliency = np.pad(specimen, MARGIN), np.pad(questioned, MARGIN), np.pad(saliency, MARGIN)
     pictures = png(255 - specimen), png(255 - questioned), png(jet_over(questioned, saliency))
     return Exhibit(finding.path, *pictures, score=None, verdict=finding.verdict, facts=facts)
 

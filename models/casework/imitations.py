@@ -27,9 +27,9 @@ def freehand(specimen: Grey, rng: np.random.Generator) -> Grey:
 
 def stranger(specimen: Grey, rng: np.random.Generator) -> Grey:
     """A synthetic writer's strokes at the specimen's size, with a pen as wide and as dark."""
-    strokes = (specimen > specimen.max() // 3).astype(np.uint8)
+    strokes = (specimen > specimen.max() // 2).astype(np.uint8)
     outlines, _ = cv2.findContours(strokes, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    pen_width = 2 * np.count_nonzero(strokes) / sum(map(len, outlines))
+    pen_width = 2 * np.count_nonzero(strokes) / sum(cv2.arcLength(outline, True) + 1 for outline in outlines)
     pose, trace = measure_pose(strokes), Writer(int(rng.integers(2**32))).forge(rng)
     height = np.ptp(trace.y) * np.hypot(pose.along, pose.across) / np.hypot(trace.x.std(), trace.y.std())
     drawn = render_trace(trace, round(height + 2 * pen_width), pen_width)

@@ -93,14 +93,18 @@ class Writer:
             taper_ms=rng.uniform(40, 90),
             tremor=rng.uniform(0.001, 0.005),
         )
-        self._signature = self._design(_signed_form(first, last, rng), haste, rng)
+        self.name = _signed_form(first, last, rng)
+        self._signature = self._design(self.name, haste, rng)
 
     def sign(self, rng: np.random.Generator) -> PenTrace:
         """A genuine signature, with this person's natural variation."""
         return self._perform(self._signature, self._motor, rng)
 
     def forge(self, rng: np.random.Generator, skill: float | None = None) -> PenTrace:
-        """Someone else's practised copy: slower, shakier, blunt-ended, with extra lifts. `skill` is from 0 to 1."""
+        """Someone else's practised copy: slower, shakier, blunt-ended, with extra lifts.
+
+        A `skill` from 0 to 1 keeps the letter forms, almost as a tracing does. Below 0 it is a rough copy from memory.
+        """
         clumsiness = 1 - (rng.random() if skill is None else skill)
         motor = Motor(
             beat_ms=self._motor.beat_ms * rng.uniform(1.2, 1.8) * (1 + clumsiness),
