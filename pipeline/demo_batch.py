@@ -30,6 +30,7 @@ SIGNERS = {
     "D": ("0020001", 4),
     "E": ("0020001", 5),
 }
+STRANGER = 9
 POLICY = """\
 # Larger amounts need a closer match.
 [[bands]]
@@ -45,7 +46,11 @@ signers = 2
 
 
 class Check(NamedTuple):
-    """A check on `drawer`'s account. Of `hands`, a capital is that signer's own and a small letter a forgery of it."""
+    """A check on `drawer`'s account.
+
+    In `hands`, a capital is that signer's own signature, a small letter an imitation of it, and `?` a stranger who
+    knows only the drawer's name.
+    """
 
     truth: str
     drawer: str
@@ -65,8 +70,8 @@ CHECKS = (
     Check("genuine", "B", "B", "86.40", "2417"),
     Check("genuine", "C", "C", "430.15", "0358"),
     Check("forged: a rough imitation", "A", "a", "4900.00", "1002"),
-    Check("forged: a rough imitation", "C", "c", "2750.00", "0359"),
-    Check("forged: someone else's signature", "B", "A", "7300.00", "2418"),
+    Check("forged: the name in another hand", "B", "?", "2750.00", "2418"),
+    Check("forged: someone else's signature", "C", "B", "7300.00", "0359"),
     Check("unsigned", "B", "", "615.00", "2419"),
     Check("both required signers", "D", "DE", "25000.00", "50112"),
     Check("one of two required signers", "D", "D", "18000.00", "50113"),
@@ -110,7 +115,9 @@ def _check_item(check: Check, seed: int, rng: np.random.Generator) -> CheckItem:
     account, design = SIGNERS[check.drawer]
     payer = f"Account Holder {check.drawer}"
     details = CheckDetails(payer, amount=Decimal(check.amount), day=BUSINESS_DATE, account=account, serial=check.serial)
-    drawn = draw_check([_sign(hand, rng) for hand in check.hands], design, details=details, seed=seed)
+    by_stranger = Writer(STRANGER).write(Writer(design).name, rng)
+    signatures = [by_stranger if hand == "?" else _sign(hand, rng) for hand in check.hands]
+    drawn = draw_check(signatures, design, details=details, seed=seed)
     front = group4(bitonal(drawn.pixels))
     return CheckItem(account, details.amount, front, serial=check.serial, routing=details.routing)
 
