@@ -17,7 +17,8 @@ from .quality import page_kind
 _LEAST_INK = 25  # pixels, at the scale at which the denoiser sees a crop
 _SPECIMEN_VIEW = 400  # pixels on the longer side
 _MOST_MARKS_IN_CROP = 110
-_TALLEST_MARK_IN_CROP = 0.3  # of the height of all the marks together
+_DOMINANT = 0.35
+_MARK = 60  # darkness
 
 
 def denoise(located: Located, models: Models) -> list[Signature]:
@@ -44,7 +45,7 @@ def specimen_ink(parts: Iterable[Page | PenTrace], models: Models) -> list[Ink]:
 
 
 def specimen_signatures(part: Page | PenTrace, models: Models) -> list[Signature]:
-    """One page of a specimen. It is a crop if it has few marks and handwriting fills much of its height."""
+    """One page of a specimen. It is a crop if it has few marks and one signature dominates it."""
     if isinstance(part, PenTrace):
         return denoise(locate_signatures(part, "signature", models), models)
     view = page_view(part.pixels, _SPECIMEN_VIEW)
@@ -54,7 +55,7 @@ def specimen_signatures(part: Page | PenTrace, models: Models) -> list[Signature
     few = len(marks) <= _MOST_MARKS_IN_CROP
     content = _padded_bounds(marks, view.shape)
     crop = denoise(regions_in_boxes(part, [(content, 1.0)]), models) if few else []
-    if crop and _tallest_mark(crop[0].ink.strokes) >= _TALLEST_MARK_IN_CROP * content.height * len(part.pixels):
+    if crop and _dominates(crop[0], content, view, part):
         return crop
     on_check = denoise(locate_signatures(part, "check", models), models) if page_kind(part) == "check" else []
     return on_check or denoise(locate_signatures(part, "contract", models), models) or crop
@@ -62,7 +63,7 @@ def specimen_signatures(part: Page | PenTrace, models: Models) -> list[Signature
 
 def _marks(view: Grey) -> np.ndarray:
     """The x, y, width and height of each connected mark that is more than a speck."""
-    stats = cv2.connectedComponentsWithStats(cv2.threshold(view, 60, 255, cv2.THRESH_BINARY)[1])[2][1:]
+    stats = cv2.connectedComponentsWithStats(cv2.threshold(view, _MARK, 255, cv2.THRESH_BINARY)[1])[2][1:]
     return stats[stats[:, cv2.CC_STAT_AREA] > 4, :4]
 
 
@@ -72,10 +73,12 @@ def _padded_bounds(marks: np.ndarray, shape: tuple[int, ...]) -> Box:
     return Box(left / shape[1], top / shape[0], (right - left) / shape[1], (bottom - top) / shape[0])
 
 
-def _tallest_mark(strokes: Grey) -> int:
-    """The height of the tallest band of rows that all hold ink."""
-    gaps = np.flatnonzero(np.r_[True, ~strokes.any(axis=1), True])
-    return int(np.diff(gaps).max())
+def _dominates(signature: Signature, content: Box, view: Grey, page: Page) -> bool:
+    """Whether it is much of all the ink on the page, and in one band much of the height, unlike lines of writing."""
+    strokes = signature.ink.strokes
+    all_ink = cv2.mean(cv2.threshold(view, _MARK, 0, cv2.THRESH_TOZERO)[1])[0] / 255 * page.pixels.size
+    tallest_band = np.diff(np.flatnonzero(np.r_[True, ~strokes.any(axis=1), True])).max()
+    return min(np.count_nonzero(strokes) / all_ink, tallest_band / (content.height * len(page.pixels))) >= _DOMINANT
 
 
 def _signature(page: int, region: Region, models: Models) -> Signature | None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from ...schemas.errors import UsageError
 from ...schemas.records import Floats, Grey
 from ..locator.views import to_patches
 from ..strokes import binarise, cropped
@@ -79,10 +80,12 @@ def gather_stock(data: Path, fonts: Path, size: float = 1.0) -> Stock:
     printing = [*BUILT_IN_FONTS, *_fonts_named(fonts, _PRINT_FONTS)]
     hands = [Writer(seed) for seed in range(10_000, 10_000 + _count(400, size))]
     rows = list(read_rows(data / "pages", ["train"]))
+    scans = [row for row in rows if row["dataset"] not in ("blank_checks", "handwriting")]
+    if not scans:
+        raise UsageError(f"{data / 'pages'} has no `train` pages to learn from.")
     signatures = _real_signatures(data, _count(SAMPLES_PER_WRITER, size), rng)
     signatures["synthetic"] = [inked(hand.sign(rng), rng.uniform(1.8, 4)) for hand in hands]
     parties = [[f"Party {letter}" for letter in "ABCD"[: rng.integers(5)]] for _ in range(_count(120, size))]
-    scans = [row for row in rows if row["dataset"] not in ("blank_checks", "handwriting")]
     return Stock(
         signatures,
         _writing(hands, _fonts_named(fonts, _HAND_FONTS), [r for r in rows if r["dataset"] == "handwriting"], rng),
