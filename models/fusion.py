@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from pydantic import BaseModel
 
 from .blocks import BlockMatch
@@ -39,11 +40,22 @@ class Linear(BaseModel):
         return self.bias + sum(weight * measures[name] for name, weight in self.weights.items())
 
 
+class Fusion(BaseModel):
+    """Skilled forgeries fail on line quality and other people's signatures on shape, so each has its own weights."""
+
+    skilled: Linear
+    random: Linear
+
+    def log_odds(self, measures: Mapping[str, float]) -> float:
+        """The odds of genuine against either kind, all three being equally likely beforehand."""
+        return -float(np.logaddexp(-self.skilled.log_odds(measures), -self.random.log_odds(measures)))
+
+
 class Calibration(BaseModel):
     """Fitted on writers that the networks never saw."""
 
     cnn: Linear
-    fused: dict[str, Linear]  # by feature classifier
+    fused: dict[str, Fusion]  # by feature classifier
     several: Linear
     agreeing_vote: float  # a block agrees from this vote upwards
 

@@ -24,7 +24,7 @@ CLASSIFIERS = {"forest": Forest, "svm": Svm}
 TOP_CONTRIBUTIONS = 3
 SALIENCY_STEP = 4  # ink pixels to one value of the saliency map
 SALIENCY_SPAN = 0.35  # the range of votes from full agreement to full disagreement
-COPY_SUSPECT = 0.6  # no copy scores below this, so the alignment is spared
+COPY_SUSPECT = 0.6  # a whole copy's blocks match far better than this, so below it the alignment is spared
 
 
 class Pair(NamedTuple):
@@ -45,7 +45,7 @@ class Verifier:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.calibration = Calibration.model_validate_json((folder / CALIBRATION_FILE).read_bytes())
-        self._hand = HandMetric.load(folder / HAND_FILE)
+        self.hand = HandMetric.load(folder / HAND_FILE)
         self.classifier = functools.cache(lambda name: CLASSIFIERS[name].load(folder / f"{name}.npz"))
 
     @functools.cached_property
@@ -58,7 +58,7 @@ class Verifier:
     def compare(
         self, questioned: Template, specimens: Sequence[Template], classifier: str = "forest", explain: bool = True
     ) -> Comparison:
-        pairs = [measure_pair(questioned, specimen, self.classifier(classifier), self._hand) for specimen in specimens]
+        pairs = [measure_pair(questioned, specimen, self.classifier(classifier), self.hand) for specimen in specimens]
         log_odds = [self.calibration.fused[classifier].log_odds(pair.measures) for pair in pairs]
         index = int(np.argmax(log_odds))
         best, agreeing = pairs[index], self.calibration.agreeing_vote
@@ -68,7 +68,7 @@ class Verifier:
             score=chance(self.calibration.across_specimens(log_odds)),
             method="scan",
             specimen=index,
-            copied=explain and any(is_copy(questioned.ink.strokes, each.ink.strokes) for each in suspects),
+            copied=explain and any(_is_copy_of(questioned, each) for each in suspects),
             saliency=_saliency(questioned, best.match.votes - agreeing) if explain else np.zeros((1, 1), np.float32),
             cnn_score=chance(self.calibration.cnn.log_odds(best.measures)),
             feature_score=best.feature_score,
@@ -76,6 +76,10 @@ class Verifier:
             blocks_agreeing=int((best.match.votes[inked] >= agreeing).sum()),
             contributions=_strongest(best.contributions),
         )
+
+
+def _is_copy_of(questioned: Template, specimen: Template) -> bool:
+    return is_copy(questioned.ink.strokes, specimen.ink.strokes, (questioned.pose, specimen.pose))
 
 
 def _strongest(contributions: Floats) -> tuple[Contribution, ...]:

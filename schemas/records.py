@@ -73,7 +73,7 @@ class Contribution(NamedTuple):
 class Comparison:
     """A questioned signature against one signer's specimens.
 
-    `score` is the calibrated chance that the signer wrote it, if a skilled forgery was as likely beforehand.
+    `score` is the calibrated chance that the signer wrote it, if each kind of forgery was as likely beforehand.
     `specimen` is the index of the specimen that matched best. `saliency` runs from 0 (agrees) to 1 (disagrees): for
     a scan it is a coarse map to stretch over the ink, for a pen trace it has one value for each point.
     """

@@ -13,7 +13,7 @@ from .corpus import Sample, WriterSamples, some
 from .lifting import CheckSorter
 from .pair_loss import FORGED, GENUINE, WRITERS
 
-DRAWN_WEIGHT = 0.3  # ink drawn from pen traces or a motor model is plentiful, but lacks a real pen's texture
+DRAWN_WEIGHT = 0.2  # ink drawn from pen traces or a motor model is plentiful, but lacks a real pen's texture
 
 
 class Batches:

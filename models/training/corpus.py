@@ -58,7 +58,7 @@ def decode_grey(image: bytes) -> Grey:
     return np.asarray(cv2.imdecode(np.frombuffer(image, np.uint8), cv2.IMREAD_GRAYSCALE), np.uint8)
 
 
-def read_signatures(data: Path, splits: Collection[str]) -> Iterator[Sample]:
-    for row in read_rows(data / "signatures", splits):
+def read_signatures(data: Path, splits: Collection[str], pattern: str = "*") -> Iterator[Sample]:
+    for row in read_rows(data / "signatures", splits, pattern):
         strokes = cropped(binarise(decode_grey(row["image"]))).copy()
         yield Sample(row["dataset"], row["writer"], row["genuine"], strokes, row["dpi"])
