@@ -100,7 +100,7 @@ class AuditFolder:
         return self.references or next((each["reference_store"] for each in runs if each["reference_store"]), None)
 
     def _thumbnails(self, unit: str, document_id: str, run: Row | None) -> dict[str, bytes]:
-        for folder in filter(None, (self.directory, run and run["evidence_location"])):
+        for folder in filter(None, (self.directory, run["evidence_location"] if run else None)):
             try:
                 rows = read_rows(storage.join(folder, "evidence", unit), "evidence", document_id)
             except (FileNotFoundError, PermissionError):

@@ -121,7 +121,7 @@ def _shape_errors(alignment: Alignment, stroke: Frames) -> Series:
     laid_over = transformed(known[:, place], affine_fit(known[:, place], unknown[:, place]))
     error = lengths(laid_over - unknown[:, place]) + lengths(known[:, direction] - unknown[:, direction])
     ink = np.exp(unknown[:, COLUMN["log speed"]])
-    return np.bincount(stroke, error * ink) / np.bincount(stroke, ink)
+    return np.divide(np.bincount(stroke, error * ink), np.bincount(stroke, ink), dtype=np.float64)
 
 
 def _durations(side: Side, stroke: Frames) -> Series:

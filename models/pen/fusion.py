@@ -34,7 +34,7 @@ class Fusion:
     def log_odds(self, evidence: Evidence) -> Series:
         """Of the signer against an impostor, skilled or not. Takes one pair's evidence, or a stack of them."""
         summary, places = (standardise(values, *self._scales[name]) for name, values in evidence._asdict().items())
-        logits = np.mean([_logits(network, summary, places) for network in self._networks], axis=0, dtype=np.float64)
+        logits = np.array([_logits(network, summary, places) for network in self._networks], np.float64).mean(axis=0)
         slope, intercept = self._calibration
         return slope * (logits[..., 0] - np.logaddexp(logits[..., 1], logits[..., 2])) + intercept
 

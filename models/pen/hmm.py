@@ -60,7 +60,7 @@ def _initial_model(sequences: Sequence[Series]) -> Any:
     }
     model = GMMHMM(states, _MIXTURES, n_iter=_ITERATIONS, init_params="", params="mcw", random_state=0, **priors)
     model.startprob_ = np.eye(states)[0]
-    model.transmat_ = _transitions(states, np.mean([len(sequence) for sequence in sequences]) / states)
+    model.transmat_ = _transitions(states, sum(map(len, sequences)) / len(sequences) / states)
     model.weights_ = np.full((states, _MIXTURES), 1 / _MIXTURES)
     model.means_ = means
     model.covars_ = np.full_like(means, _PRIOR_VARIANCE)

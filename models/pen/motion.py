@@ -127,7 +127,7 @@ def points_at(distances: Series, along: Series, points: Series) -> Series:
 def affine_fit(source: Series, target: Series) -> Series:
     """The 3 by 2 matrix that takes the rows (x, y, 1) of `source` closest to `target`."""
     rows = np.column_stack([source, np.ones(len(source))])
-    return np.linalg.solve(rows.T @ rows + 1e-6 * np.eye(3), rows.T @ target)
+    return np.asarray(np.linalg.solve(rows.T @ rows + 1e-6 * np.eye(3), rows.T @ target), np.float64)
 
 
 def transformed(points: Series, affine: Series) -> Series:

@@ -113,7 +113,7 @@ def _mask_loss(truth: Tensor, logits: Tensor) -> Tensor:
 
 def _heat_loss(truth: Tensor, logits: Tensor) -> Tensor:
     """Cross-entropy that eases off where the answer is already near, so that blank paper does not drown the rest."""
-    heat, weight = truth[..., :1], truth[..., 1:]
+    heat, weight = ops.repeat(truth[..., :1], 2, axis=-1), truth[..., 1:]
     focus = ops.stop_gradient(ops.abs(heat - ops.sigmoid(logits)))
     return ops.sum(weight * focus * ops.binary_crossentropy(heat, logits, from_logits=True)) / (4 * BATCH)
 

@@ -85,7 +85,7 @@ def exhibit_of_row(title: str, specimen: Ink | None, row: Mapping[str, Any], thr
 
 
 def _facts(row: Mapping[str, Any]) -> dict[str, str]:
-    facts = {"Compared as": words.METHODS.get(row["method"], row["method"])} if row.get("method") else {}
+    facts = {"Compared as": words.METHODS[row["method"]]} if row.get("method") else {}
     if row.get("blocks"):
         facts["Blocks agreeing"] = f"{row['blocks_agreeing']} of {row['blocks']}"
     return facts | {label: words.score(row[name]) for name, label in MODEL_SCORES.items() if row.get(name) is not None}

@@ -69,7 +69,7 @@ def riskiest(connection: Connection, most: int) -> list[Row]:
 
 def cover_earlier(connection: Connection, before: dt.date | None) -> None:
     """Make the table `earlier`, of the nights that precede the report's."""
-    sql = "SELECT DISTINCT business_date FROM runs WHERE business_date < ? ORDER BY 1 DESC LIMIT ?"
+    sql = "SELECT DISTINCT business_date FROM documents WHERE business_date < ? ORDER BY 1 DESC LIMIT ?"
     nights = [row["business_date"] for row in fetch(connection, sql, before, EARLIER_NIGHTS)]
     connection.execute(
         "CREATE TEMP TABLE earlier AS SELECT business_date, decision, score FROM outcomes "

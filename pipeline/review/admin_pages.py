@@ -71,8 +71,8 @@ def _enroll(store: str) -> None:
         request.files["file"].save(path)
         entry = parsed(SpecimenEntry, request.form, path=str(path))
         latest = next(reversed(office().folder.runs.values()), None)
-        model, replace = latest and latest["model_folder"], "replace" in request.form
-        outcome = enroll_rows([entry], store, model=model or None, workers=1, replace=replace)
+        model, replace = latest["model_folder"] if latest else None, "replace" in request.form
+        outcome = enroll_rows([entry], store, model=model, workers=1, replace=replace)
     if outcome.refused:
         raise UsageError(outcome.refused[0].cause)
     office().staff.log(g.user.name, f"Enrolled a specimen, as version {outcome.version} of the store")

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 from flask import Blueprint, Flask, Response, abort, flash, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFProtect
-from jinja2 import FileSystemLoader
 from werkzeug.exceptions import HTTPException
 
 from ...schemas.errors import InkauditError, UsageError
@@ -27,7 +26,7 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
 }
 
-door = Blueprint("door", __name__)
+door = Blueprint("door", __name__, template_folder=TEMPLATES)  # The reports' templates are shared.
 
 
 def create_app(served: Office, public_url: str | None = None) -> Flask:
@@ -45,7 +44,6 @@ def create_app(served: Office, public_url: str | None = None) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,
     )
     app.extensions["office"] = served
-    app.jinja_loader = FileSystemLoader([f"{app.root_path}/templates", TEMPLATES])
     furnish(app.jinja_env).globals |= {"SHORTEST_PASSWORD": SHORTEST_PASSWORD, "office": served}
     for pages in (door, clerk_pages.pages, admin_pages.pages):
         app.register_blueprint(pages)

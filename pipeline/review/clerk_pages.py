@@ -44,7 +44,7 @@ def queue() -> str:
     statuses = dict.fromkeys(["pending", "escalate", "pay", "return", filters.status])
     tallies = {status: work.tally(index, filters.model_copy(update={"status": status})) for status in statuses}
     rows = work.listing(index, filters, (page - 1) * ROWS_PER_PAGE, ROWS_PER_PAGE)
-    pages_in_all = -(-tallies[filters.status].count // ROWS_PER_PAGE)
+    pages_in_all = -(-tallies[filters.status].documents // ROWS_PER_PAGE)
     return render_template(
         "queue.html", filters=filters, query=_query(), tallies=tallies, rows=rows, page=page, pages=pages_in_all
     )

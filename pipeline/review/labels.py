@@ -118,7 +118,7 @@ def _signature_in_question(case: Case) -> Row:
 
 def _ink_found_again(folder: AuditFolder, case: Case, row: Row, passwords: Sequence[str]) -> Ink:
     """A thumbnail is too small to learn from, so the ink is lifted from the original once more, as the run did."""
-    number = attached_traces(case).get(row["signature_id"], row["page"])
+    number = attached_traces(case).get(row["signature_id"]) or row["page"]
     part, models = original_part(folder, case.document, number, passwords), models_for(case.run, None)
     found = denoise(locate_signatures(part, case.document["kind"] or "contract", models), models)
     for signature in found:

@@ -52,7 +52,7 @@ class Filters(BaseModel, frozen=True):
 
 
 class Tally(NamedTuple):
-    count: int
+    documents: int
     amount: Decimal
 
 

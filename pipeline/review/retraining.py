@@ -60,6 +60,7 @@ class Retraining:
             self._stopping = True
             if self._process:
                 self._process.terminate()
+                shutil.rmtree(self._labels, ignore_errors=True)  # The server may be about to exit.
 
     def attempts(self) -> list[Attempt]:
         """Newest first."""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
-from waitress import create_server
+from waitress.server import create_server
 
 from ...schemas.errors import UsageError
 from .app import LARGEST_UPLOAD, LOOPBACK_NAMES, create_app

@@ -91,6 +91,8 @@ MALFORMED = {
     "contexts are nested": ink('<context xml:id="a" contextRef="#a"/><trace>1 2, 3 4</trace>'),
     "nested more than 64": ink("<traceGroup>" * 5000 + "</traceGroup>" * 5000),
     "x channel .* out of range": ink("<trace>1e999 2, 3 4</trace>"),
+    "context of more than 256": ink("<trace>1 2</trace>", XY * 200),
+    "0.02 ms apart": b'[[{"x": 1, "y": 2, "time": 5.0}, {"x": 2, "y": 3, "time": 5.02}]]',
     "single dot": ink("<trace>1 2, 1 2</trace>"),
     "100,000 points": ink("<trace>" + "1 2," * (MAX_POINTS + 1) + "</trace>"),
     "2,000 strokes": ink("<trace>1 2, 3 4</trace>" * (MAX_STROKES + 1)),

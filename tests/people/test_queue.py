@@ -43,7 +43,7 @@ def listed(office, **filters):
 )
 def test_order_and_filters(office, filters, expected):
     assert listed(office, **filters) == expected.split()
-    assert tally(office.index, Filters(**filters)).count == len(expected.split())
+    assert tally(office.index, Filters(**filters)).documents == len(expected.split())
     assert take_next(office.index, "clerk-a", Filters(**filters), []) == next(iter(expected.split()), None)
 
 

@@ -61,6 +61,12 @@ def test_scores_stand_against_earlier_nights_only(tables, page):
     assert "no earlier scores" in text_of(page)
 
 
+def test_earlier_nights_are_the_documents_dates_and_not_the_runs(tables, page):
+    shutil.move(tables / "runs" / f"business_date={MONDAY}", tables / "runs" / f"business_date={WEDNESDAY}")
+    write_report(tables, page)
+    assert "Line: earlier nights (1)." in text_of(page)
+
+
 def test_a_range_counts_a_file_that_was_judged_again_once(tables, office, page):
     decide(office, "forged", "return", return_code="L")
     write_night(tables, "run-3", MONDAY, [document(name, "matched", "15.00", 0.9) for name in ("m1", "m2")])

@@ -11,11 +11,10 @@ def resampled(trace: PenTrace, step_ms: float) -> PenTrace:
     """The trace at another rate, on an even clock. Each stroke keeps its first and last point."""
     assert trace.time_ms is not None
     clock = np.cumsum(np.r_[0, np.diff(trace.time_ms).clip(0.5, None)], dtype=np.float64)
-    starts = np.flatnonzero(np.diff(trace.stroke, prepend=-1))
-    ends = np.r_[starts[1:], len(clock)] - 1
-    strokes = [
-        np.r_[np.arange(clock[a], clock[b] - 0.25, step_ms), clock[b]] for a, b in zip(starts, ends, strict=True)
+    spans = [
+        (float(times[0]), float(times[-1])) for times in np.split(clock, np.flatnonzero(np.diff(trace.stroke)) + 1)
     ]
+    strokes = [np.r_[np.arange(start, end - 0.25, step_ms), end] for start, end in spans]
     ticks = np.concatenate(strokes)
 
     def at_ticks(values: Floats) -> Floats:

@@ -17,7 +17,7 @@ from .points import Channels, Column, build_trace, check_size, split_strokes
 
 MAX_DEPTH = 64
 MAX_TAGS = 100_000
-MAX_CHANNELS = 32
+MAX_CONTEXT_TAGS = 256
 
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 _FIELDS = {"X": "x", "Y": "y", "T": "time_ms", "F": "pressure", "OA": "azimuth", "OE": "altitude", "S": "contact"}
@@ -115,10 +115,10 @@ def _check_depth(depth: int) -> None:
 def _overlay(form: _Format, part: Element) -> _Format:
     """The format, changed by what a context, ink source or trace format states."""
     for count, element in enumerate(part.iter()):
-        if count > 16 * MAX_CHANNELS:
-            break
+        if count == MAX_CONTEXT_TAGS:
+            raise UnreadableError(f"the InkML has a context of more than {MAX_CONTEXT_TAGS} tags")
         if element.tag == "traceFormat":
-            channels = tuple(child for child in element[:MAX_CHANNELS] if child.tag == "channel")
+            channels = tuple(element.findall("channel"))
             form = replace(form, channels=channels, intermittent=len(element.findall("intermittentChannels/channel")))
         elif element.tag == "channelProperty" and element.get("name") == "resolution":
             form = replace(form, resolutions=form.resolutions | {element.get("channel", ""): element})

@@ -11,6 +11,7 @@ from ....schemas.records import Floats, PenTrace
 MAX_POINTS = 100_000
 MAX_STROKES = 2_000
 _MAX_VALUE = 1e15
+_STEP_RANGE_MS = (0.2, 1000.0)  # beyond these, the clock counts seconds or microseconds
 
 Column = NDArray[np.float64]
 Channels = Mapping[str, Column]  # by the names of PenTrace's fields
@@ -60,4 +61,9 @@ def _checked(name: str, column: Column) -> Floats:
 def _clock_runs(time_ms: Floats, stroke: NDArray[np.int32]) -> bool:
     """Some software gives all the points of a stroke one time. That is no timing."""
     steps = np.diff(time_ms)[np.diff(stroke) == 0]
-    return np.count_nonzero(steps > 0) > len(steps) / 10
+    if np.count_nonzero(steps > 0) <= len(steps) / 10:
+        return False
+    usual = float(np.median(steps[steps > 0]))
+    if not _STEP_RANGE_MS[0] <= usual <= _STEP_RANGE_MS[1]:
+        raise UnreadableError(f"the pen file's points are {usual:.3g} ms apart, as no pad's are: give times in ms")
+    return True
