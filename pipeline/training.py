@@ -16,7 +16,7 @@ from ..transforms.verify import compare_templates, describe
 from .describing import read_file, sole_ink
 from .workers import Progress, no_progress
 
-FINE_TUNING_STEPS, CORPUS_STEPS = 300, 4000
+FINE_TUNING_STEPS, CORPUS_STEPS = 300, 6000
 LEAST_WRITERS = 12
 HELD_OUT_EVERY = 3
 _RECIPE = Path("checkpoints", "recipe.txt")
@@ -52,7 +52,9 @@ def train(
     samples = [] if corpus else _labelled_samples(fspath(data), base, left_out)
     from ..models.training import recipe
 
-    training, held = recipe.corpus_writers(corpus) if corpus else recipe.hold_out(by_writer(samples), HELD_OUT_EVERY)
+    training, held = (
+        recipe.corpus_writers(corpus, base.locator) if corpus else recipe.hold_out(by_writer(samples), HELD_OUT_EVERY)
+    )
     training = [writer for writer in training if writer.genuine]
     if len(held) < LEAST_WRITERS // HELD_OUT_EVERY:
         raise UsageError(_too_few(fspath(data), left_out))

@@ -16,6 +16,8 @@ from typing import IO, Any
 
 # Parallelism comes from processes, so no library may start a pool of threads in each of them.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+# Left alone, glibc hands each freed image back to the kernel, and faulting the next one in costs a tenth of a check.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "32000000", "MALLOC_TRIM_THRESHOLD_": "64000000"}
 PIPE_BYTES = 2**20
 
 
@@ -47,7 +49,7 @@ class ChildProcess(Channel):
     def __init__(self, serve: Callable[[Channel], None]) -> None:
         command = [sys.executable, "-P", "-c", f"from {__name__} import _main; _main()"]
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD | KEEP_FREED_MEMORY
         )
         assert self.process.stdout and self.process.stdin
         super().__init__(self.process.stdout, self.process.stdin)

@@ -52,7 +52,7 @@ def _add_flourish(strokes: list[Targets], rng: np.random.Generator) -> list[Targ
 
 
 def _vary(strokes: list[Targets], amount: float, rng: np.random.Generator) -> list[Targets]:
-    """Misjudge proportions, slant, the place of each stroke and each target. Everyday variation is about 1."""
+    """Misjudge proportions, slant, the place of each stroke and each target. Real signers vary by about 2."""
     waves, phases = rng.uniform(0.2, 1.2, 3), rng.uniform(0, 2 * np.pi, 3)
     drift, swell = scatter(3, 0.06 * amount, rng), rng.normal(0, 0.04 * amount, 3)
     stretch, shear, turn = rng.normal(0, [0.04 * amount, 0.035 * amount, 0.02])
@@ -83,7 +83,7 @@ class Writer:
         first, last = _made_up_word(rng), _made_up_word(rng)
         self._hand = Hand.random(rng)
         self._initials = first[0] + last[0]
-        self._unsteadiness = rng.uniform(0.7, 1.3)
+        self._unsteadiness = rng.uniform(1.7, 2.2)
         haste = rng.random()
         self._motor = Motor(
             beat_ms=rng.uniform(55, 80) - 20 * haste,
@@ -114,7 +114,7 @@ class Writer:
             taper_ms=rng.uniform(5, 30),
             tremor=0.006 + 0.016 * clumsiness,
         )
-        return perform(_hesitate(_vary(self._signature, 1.8 + 1.4 * clumsiness, rng), rng), motor, rng)
+        return perform(_hesitate(_vary(self._signature, 2.8 + 1.4 * clumsiness, rng), rng), motor, rng)
 
     def initials(self, rng: np.random.Generator) -> PenTrace:
         return self.write(self._initials, rng)

@@ -1,5 +1,8 @@
 """Put a signature on a check and lift it off again, so that the verifier learns from what the denoiser yields."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 import cv2
 import numpy as np
 
@@ -12,12 +15,25 @@ from ..synthetic.checks import blank_check
 from ..synthetic.scanner import bitonal
 from ..synthetic.sheet import deposit, pick, resized
 from .augment import CHECK_DPI, rescanned
-from .corpus import Sample
+from .corpus import Sample, decode_grey, read_rows
 from .locator_stock import fitted
 
 DESIGNS = 150
 LIFTED_SHARE = 0.3
 LEAST_SURVIVING = 0.5  # of the ink; with less, the pair would teach nothing about the writer
+LETTER_INCHES = 11
+
+
+def signatures_on_pages(data: Path, locator: Locator) -> Iterator[Sample]:
+    """Those whose signer is known. Made years apart and often photocopied, they vary as no laboratory set does."""
+    for row in read_rows(data / "pages", ["train"]):
+        for found in (box for box in row["boxes"] if box.get("signer")):
+            page = decode_grey(row["image"])
+            box = found["x"], found["y"], found["x"] + found["width"], found["y"] + found["height"]
+            x, y, right, bottom = with_margin(box, page.shape)
+            strokes = lift_ink(page[y:bottom, x:right], (box[0] - x, box[1] - y, box[2] - x, box[3] - y), locator)
+            if cv2.countNonZero(strokes):
+                yield Sample(row["dataset"], found["signer"], True, cropped(strokes), max(page.shape) / LETTER_INCHES)
 
 
 class CheckSorter:

@@ -58,7 +58,7 @@ class PageExamples:
 
     def example(self) -> tuple[Grey, Floats]:
         """A whole check, or two square pieces of pages side by side."""
-        if self.rng.random() < 0.3:
+        if self.rng.random() < 0.36:
             return self._shown(self._check(), None, 2 * TILE, pick(self.rng, (0,) * 6 + (2,)))
         views, targets = zip(*(self._piece() for _ in range(2)), strict=True)
         return np.hstack(views), np.hstack(targets)
@@ -106,9 +106,8 @@ class PageExamples:
                 lookalike = place.purpose in ("name", "words") and rng.random() < 0.2
                 self._write(scene, place, self.stock.signature(rng) if lookalike else None)
             elif place.purpose == "signature" and rng.random() < 0.8:
-                across, down = rng.uniform((-300, -60), (60, 40)) * (rng.random() < 0.25 and place.x > 850)
                 legible = pick(rng, self.stock.writing["name"]) if rng.random() < 0.12 else None
-                self._write(scene, place._replace(x=place.x + across, y=place.y + down), legible)
+                self._write(scene, _strayed(place, rng), legible)
         for _ in range(rng.integers(4)):
             self._lay_clear(scene, pick(rng, self.artwork), rng.uniform((0, 0), scene.view.shape[::-1]), False)
         if rng.random() < 0.12:
@@ -198,7 +197,7 @@ class PageExamples:
         zoom = (rng.uniform(0.86, 1.04) if centre is None else np.exp(rng.uniform(-0.25, 0.3))) / FINER
         linear = cv2.getRotationMatrix2D((0, 0), rng.normal(0, pick(rng, (0.5, 0.5, 2.5))), zoom)[:, :2]
         linear = linear * (1, rng.uniform(0.9, 1.1))
-        middle = size / FINER / 2 + rng.normal(0, 8, 2) if centre is None else np.array([width, TILE]) / 2
+        middle = size / FINER / 2 + rng.normal(0, 12, 2) if centre is None else np.array([width, TILE]) / 2
         shift = middle - linear @ (size / 2 if centre is None else centre)
         view = np.asarray(cv2.warpAffine(scene.view, np.c_[linear, shift], (width, TILE)))
         view = np.ascontiguousarray(np.rot90(_reinked(view, rng), -turns))
@@ -208,6 +207,15 @@ class PageExamples:
         targets = _targets(view, np.hstack([middles - halves, middles + halves]), turns)
         # The heat's weight goes to the page's logit or to the check's.
         return view, np.insert(targets, 1 if centre is None else 2, 0, axis=-1)
+
+
+def _strayed(place: Field, rng: np.random.Generator) -> Field:
+    """People sign beside the line or well above it, tiny, or right up into the amount."""
+    across = rng.uniform(-300, 60) * (rng.random() < 0.25 and place.x > 850)
+    down = rng.uniform(-100, 30) * (rng.random() < 0.5)
+    height = place.height * pick(rng, (1, 1, 1, rng.uniform(0.3, 0.7), rng.uniform(1.2, 2.2)))
+    top = max(place.y + place.height - height + down, min(place.y, 350 - height / 2))
+    return place._replace(x=place.x + across, y=top, height=height)
 
 
 def _is_check(image: Grey) -> bool:

@@ -14,7 +14,7 @@ from .calibrate import fit_calibration
 from .classifiers import fit_classifiers
 from .corpus import WriterSamples, by_writer, read_signatures
 from .drawn import pen_writers, synthetic_writers
-from .lifting import CheckSorter
+from .lifting import CheckSorter, signatures_on_pages
 from .verifier import train_network
 
 SYNTHETIC_WRITERS = 60
@@ -31,13 +31,14 @@ def hold_out(writers: Sequence[WriterSamples], every: int) -> tuple[list[WriterS
     return training, held
 
 
-def corpus_writers(data: Path) -> tuple[list[WriterSamples], list[WriterSamples]]:
+def corpus_writers(data: Path, locator: Locator) -> tuple[list[WriterSamples], list[WriterSamples]]:
     """The writers behind the shipped verifier. The `test` split is never read."""
     train, validation = (
         by_writer(sample for sample in read_signatures(data, [split]) if sample.dataset not in BOXED_SETS)
         for split in ("train", "validation")
     )
     training, held = hold_out([writer for writer in train if writer.genuine], 7)
+    training += [writer for writer in by_writer(signatures_on_pages(data, locator)) if len(writer.genuine) > 2]
     rng = np.random.default_rng(0)
     drawn = [*pen_writers(data, rng), *synthetic_writers(SYNTHETIC_WRITERS, rng)]
     return training + drawn, held + [writer for writer in validation if writer.can_calibrate]
