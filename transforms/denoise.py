@@ -14,7 +14,7 @@ from ..schemas.records import WHOLE_PAGE, Box, Grey, Ink, Page, PenTrace, Signat
 from .locate import Located, Region, locate_signatures, regions_in_boxes, upright_pose
 from .quality import page_kind
 
-_LEAST_INK = 25  # pixels, at the scale at which the denoiser sees a crop
+_LEAST_INK = 150  # pixels, at the scale at which the denoiser sees a crop; what it leaves of a caption is less
 _SPECIMEN_VIEW = 400  # pixels on the longer side
 _MOST_MARKS_IN_CROP = 110
 _DOMINANT = 0.35

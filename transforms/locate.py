@@ -15,11 +15,12 @@ from ..models.locator.views import CHECK_SIDE, PAGE_SIDE, Corners, page_view, wi
 from ..schemas.records import WHOLE_PAGE, Box, Floats, Grey, Kind, Page, PenTrace
 from .quality import Problem, check_damage, content_box, content_cells, emptiness, is_check_shaped, page_kind
 
-LEAST_CONFIDENCE = 0.45
+LEAST_CONFIDENCE = 2 / 3
+LEAST_ON_CHECK = 0.3  # for its best candidate, since nearly every check is signed
 MOST_SIGNATURES = 64  # on one page
 
 _SURE = 0.75
-_UNLIKELY = 0.3
+_UNLIKELY = 0.5
 _HIGHEST_ON_CHECK = 0.45  # of its height: above lie the date, the payee and the amount
 _CLOSER_LOOKS = (1.25, 0.84)  # times the usual scale
 _SURELY_TURNED = 0.5
@@ -146,6 +147,8 @@ class _Look:
             found = self._merged([*looks, *map(self._votes_at, _CLOSER_LOOKS)])
         shape = self.page.pixels.shape
         kept = [(box, chance) for box, chance in found if chance >= LEAST_CONFIDENCE][:MOST_SIGNATURES]
+        if self.on_check and not kept:
+            kept = [(box, chance) for box, chance in found[:1] if chance >= LEAST_ON_CHECK]
         return tuple(Region.around(self.page, _within(box, shape), chance) for box, chance in kept)
 
     def _merged(self, looks: list[tuple[Floats, Floats]]) -> list[tuple[Floats, float]]:
