@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 WRITERS = ("014", "016")
 FORGERS = {"fast": (3, 2, 1), "fast_ink": (3, 0)}
 # What two cores get through in minutes.
-THINNED = {"blocks": 640, "epochs": 1, "voters": 24}
+THINNED = {"blocks": 1600, "epochs": 2, "voters": 48}
 
 
 @dataclass(frozen=True)

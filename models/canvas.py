@@ -23,7 +23,7 @@ class View(NamedTuple):
 
 
 # The shifts put the turned views' blocks between those of the level one.
-REFERENCE_VIEWS = (View(0, (0, 0)), View(-2, (6, 5)), View(2, (-6, -5)))
+REFERENCE_VIEWS = (View(0, (0, 0)), View(-4, (6, 5)), View(4, (-6, -5)))
 
 
 class Pose(NamedTuple):
@@ -35,13 +35,17 @@ class Pose(NamedTuple):
     along: float
     across: float
 
+    @property
+    def spread(self) -> float:
+        return math.sqrt(self.along * self.across)
+
 
 def measure_pose(strokes: Grey) -> Pose:
     moments = cv2.moments(strokes, binaryImage=True)
     mass = max(moments["m00"], 1.0)
     xx, xy, yy = (moments[name] / mass for name in ("mu20", "mu11", "mu02"))
-    # The regression slope stays steady for round signatures, whose principal axis swings about.
-    tilt = min(max(math.atan2(xy, xx), -MOST_TILT), MOST_TILT)
+    # A round or tall signature's slope swings about with each stroke that is lost, so it is trusted less.
+    tilt = min(max(math.atan2(xy, xx + 2 * yy), -MOST_TILT), MOST_TILT)
     cos, sin = math.cos(tilt), math.sin(tilt)
     along = xx * cos * cos + 2 * xy * cos * sin + yy * sin * sin
     spreads = (math.sqrt(max(variance, 1.0)) for variance in (along, xx + yy - along))

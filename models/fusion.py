@@ -10,7 +10,9 @@ from .blocks import BlockMatch
 from .template import Template
 
 CNN_MEASURES = ("blocks", "style", "fluency", "reference_fluency")
-ALL_MEASURES = (*CNN_MEASURES, "hand_distance", "hand_angle", "hand_lean", "reference_proportion", "features")
+HAND_MEASURES = ("hand_distance", "hand_angle", "hand_lean")
+ALL_MEASURES = (*CNN_MEASURES, *HAND_MEASURES, "reference_proportion", "coarseness", "features")
+FINE_SPREAD = 40  # pixels; the lines of a smaller signature look jagged, whoever wrote it
 
 
 def chance(log_odds: float) -> float:
@@ -26,6 +28,7 @@ def pair_measures(questioned: Template, reference: Template, match: BlockMatch, 
         "fluency": float(questioned.blocks.fluency[0]),
         "reference_fluency": float(reference.blocks.fluency[0]),
         "reference_proportion": min(max(math.log(reference.pose.along / reference.pose.across), 0.0), 2.2),
+        "coarseness": min(max(math.log(FINE_SPREAD / questioned.pose.spread), 0.0), 1.0),
         "features": math.log(features / (1 - features)),
     }
 

@@ -30,7 +30,7 @@ _WIDTHS = np.array([0.75, 0.9, 1.1, 1.35])  # against the signature's median
 
 
 def measure_texture(strokes: Grey, pose: Pose) -> Floats:
-    scale = min(SPREAD / math.sqrt(pose.along * pose.across), 1200 / max(strokes.shape))
+    scale = min(SPREAD / pose.spread, 1200 / max(strokes.shape))
     smooth = cv2.blur(cv2.copyMakeBorder(strokes, 4, 4, 4, 4, cv2.BORDER_CONSTANT), (max(1, round(1 / scale)),) * 2)
     size = [max(4, round(side * scale)) for side in smooth.shape[::-1]]
     cover = cv2.GaussianBlur(cv2.resize(smooth, size), (5, 5), 0.7)

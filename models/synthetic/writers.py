@@ -114,7 +114,7 @@ class Writer:
             taper_ms=rng.uniform(5, 30),
             tremor=0.006 + 0.016 * clumsiness,
         )
-        return perform(_hesitate(_vary(self._signature, 2.8 + 1.4 * clumsiness, rng), rng), motor, rng)
+        return perform(_hesitate(_vary(self._signature, 3.5 + 1.4 * clumsiness, rng), rng), motor, rng)
 
     def initials(self, rng: np.random.Generator) -> PenTrace:
         return self.write(self._initials, rng)

@@ -44,7 +44,7 @@ def train_locator(
     data: Path,
     output: Path,
     *,
-    denoiser_steps: int = 20_000,
+    denoiser_steps: int = 24_000,
     detector_steps: int = 18_000,
     fonts: Path = Path("/usr/share/fonts"),
     stock_size: float = 1.0,

@@ -19,6 +19,7 @@ _PRINT = (
     *("Sincerely yours,", "AUTHORIZED SIGNATURE", "Vice President", "Very truly yours,", "Signature", "DOLLARS", "MP"),
     *("Managing Director", "SIGN HERE", "Security Features Details on Back", "0123456789", "Authorized signature", "X"),
 )
+_CLUTTER = ("text",) * 5 + ("rule", "stamp") * 4 + ("frame", "pattern", "art") * 2 + ("micr", "bars")
 
 
 def crop_batches(stock: Stock, size: int, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
@@ -123,10 +124,7 @@ def _surround(
 def _clutter(layer: Sheet, stock: Stock, rng: np.random.Generator) -> None:
     rows, columns = layer.pixels.shape
     x, y = rng.uniform(-0.2, 0.8) * columns, rng.beta(0.9, 0.7) * rows
-    match pick(
-        rng,
-        ("text",) * 5 + ("rule",) * 4 + ("frame", "frame", "pattern", "pattern", "stamp", "micr", "bars", "art", "art"),
-    ):
+    match pick(rng, _CLUTTER):
         case "text":
             layer.text(pick(rng, _PRINT), x, y + 8, 12 * 3.6 ** rng.random(), bold=rng.random() < 0.2)
         case "rule":

@@ -51,11 +51,18 @@ def outline(image):
     return cv2.Canny(image, 100, 200).sum()
 
 
+def corners(images):
+    outlines = (
+        cv2.findContours((image > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE) for image in images
+    )
+    return sum(len(cv2.approxPolyDP(each, 1.2, True)) for found, _ in outlines for each in found)
+
+
 def test_generated_forgeries_differ_in_line_or_proportion_but_not_in_pen():
-    specimen, rng = from_strokes(binarise(scan_of(TRACE)), 110), np.random.default_rng(0)
-    made = {make: [make(specimen, rng) for _ in range(12)] for make in (variation, traced, freehand, stranger)}
+    specimen, makers = from_strokes(binarise(scan_of(TRACE)), 110), (variation, traced, freehand, stranger)
+    made = {make: [make(specimen, np.random.default_rng(seed)) for seed in range(12)] for make in makers}
     length = {make: np.mean([outline(image) for image in images]) for make, images in made.items()}
-    assert length[traced] > 1.02 * length[variation]
+    assert corners(made[traced]) > 1.02 * corners(made[variation])
     assert np.std([len(image) for image in made[freehand]]) > 2 * np.std([len(image) for image in made[variation]])
     for make, images in made.items():
         pen_width = np.mean([image.sum() for image in images]) / length[make]

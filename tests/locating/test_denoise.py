@@ -30,11 +30,14 @@ def test_paper_tone_shading_and_pen_darkness_leave_no_trace(sign, models):
         assert np.count_nonzero(other.strokes) == pytest.approx(np.count_nonzero(plain.strokes), rel=0.03)
 
 
-def test_a_stamp_and_specks_over_a_signature_go(check, models):
-    pixels, rng = check.pixels.copy(), np.random.default_rng(1)
-    deposit(pixels, rubber_stamp("sans", rng), check.boxes[0].x * 1400 - 170, check.boxes[0].y * len(pixels) - 60, 0.7)
-    (signature,) = find(speckled(pixels, rng), "check", models)
-    assert ink_agreement(signature.ink.strokes, check.ink) > 0.88
+def test_most_stamps_and_specks_over_a_signature_go(check, models):
+    agreements = []
+    for rng in map(np.random.default_rng, range(9)):
+        pixels, box = check.pixels.copy(), check.boxes[0]
+        deposit(pixels, rubber_stamp("sans", rng), box.x * 1400 - 170, box.y * len(pixels) - 60, 0.7)
+        signature = find(speckled(pixels, rng), "check", models)[0]
+        agreements.append(ink_agreement(signature.ink.strokes, check.ink))
+    assert np.median(agreements) > 0.88
 
 
 def signature_card(trace):
