@@ -6,7 +6,6 @@ from typing import NamedTuple
 from ..models.bundle import Models
 from ..models.ink_codec import decode_ink, encode_ink
 from ..schemas.errors import UnreadableError
-from ..schemas.policy import DEFAULT_REJECT
 from ..schemas.records import Ink
 from ..transforms import storage
 from ..transforms.denoise import specimen_signatures
@@ -18,6 +17,7 @@ MAX_FILE_BYTES = 256 * 2**20
 FILES_PER_TASK = 16
 # As a share of the clearest signature's. Notes in a margin mostly fall below it.
 RIVAL_CONFIDENCE = 0.85
+LEAST_ALIKE = 0.03  # nine in ten other people score less
 
 
 class Packed(NamedTuple):
@@ -53,6 +53,6 @@ def sole_ink(data: bytes, models: Models) -> Ink:
     if others:
         specimen = describe([best], models, reference=True)
         questions = [(other, specimen) for other in describe(others, models)]
-        if any(each.score < DEFAULT_REJECT for each in compare_templates(questions, models, explain=False)):
+        if any(each.score < LEAST_ALIKE for each in compare_templates(questions, models, explain=False)):
             raise UnreadableError(f"It has {len(others) + 1} signatures that are not alike. Crop it to the one meant.")
     return best

@@ -19,7 +19,7 @@ from .records import Methods
 from .specimens import name_key
 
 DEFAULT_ACCEPT = 0.80
-DEFAULT_REJECT = 0.03
+DEFAULT_REJECT = 0.01
 
 
 def _on_us_pattern(pattern: str) -> str:

@@ -19,6 +19,8 @@ from .motion import Motion, Series, motion_of, with_shared_channels
 from .replay import is_replay
 
 TIMED_FILE, SHAPE_FILE, CLASSIC_FILE = "pen_timed.json", "pen_shape.json", "pen_classic.json"
+# A path can be traced, and the closest ones often are. So shape alone stays short of the default policy's accept.
+SHAPE_CEILING = 0.75
 
 
 class PenMatcher:
@@ -63,7 +65,8 @@ class PenMatcher:
         """The fusion's log odds for one pair."""
         if timed not in self._fusions:
             self._fusions[timed] = Fusion(self._weights(TIMED_FILE if timed else SHAPE_FILE))
-        return float(self._fusions[timed].log_odds(evidence_of(alignment)))
+        log_odds = float(self._fusions[timed].log_odds(evidence_of(alignment)))
+        return log_odds if timed else float(np.log(SHAPE_CEILING) - np.logaddexp(np.log(1 - SHAPE_CEILING), -log_odds))
 
     @cached_property
     def classic(self) -> ClassicMatchers:

@@ -67,6 +67,10 @@ def test_without_timing_the_paths_are_compared(matcher, signed):
     assert MISTIMED not in other.saliency
 
 
+def test_shape_alone_is_never_accepted(matcher, signed):
+    assert 0.5 < matcher.compare(untimed(signed.specimen), [signed.specimen] * 3).score < DEFAULT_ACCEPT
+
+
 def test_the_best_timed_specimen_is_named(matcher, signed):
     comparison = matcher.compare(signed.genuine, [untimed(signed.specimen), signed.other, signed.specimen])
     assert (comparison.specimen, comparison.method) == (2, "pen")
