@@ -16,7 +16,7 @@ from ..schemas.records import WHOLE_PAGE, Box, Floats, Grey, Kind, Page, PenTrac
 from .quality import Problem, check_damage, content_box, content_cells, emptiness, is_check_shaped, page_kind
 
 LEAST_CONFIDENCE = 2 / 3
-LEAST_ON_CHECK = 0.3  # for its best candidate, since nearly every check is signed
+LEAST_ON_CHECK = 0.5  # for its best candidate, since nearly every check is signed
 MOST_SIGNATURES = 64  # on one page
 
 _SURE = 0.75
