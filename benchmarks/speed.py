@@ -144,7 +144,7 @@ def time_comparisons(bench: Bench, inputs: Inputs, training: bool) -> None:
     bench.command("compare, 1 pair", "compare", inputs.specimen(0), inputs.specimen(1))
     bench.command(f"compare, {count} pairs", "compare", "--pairs", pairs, "--output", "scores.csv", items=count)
     bench.command(f"evaluate, {count} signatures", "evaluate", labels, items=count)
-    bench.command(f"calibrate, {count} signatures", "calibrate", labels, "--far", 20, "--output", "policy.toml")
+    bench.command(f"calibrate, {count} signatures", "calibrate", labels, "--far", "20%", "--output", "policy.toml")
     bench.command("references list", "references", "list", "--references", "store")
     if training:
         bench.command("casework", "casework", inputs.specimen(0), inputs.specimen(1))

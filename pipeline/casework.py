@@ -14,7 +14,7 @@ from ..models.bundle import Models, load_models
 from ..models.casework.recipe import RECIPES, Recipe
 from ..models.casework.scans import from_scan, from_strokes
 from ..schemas.errors import UnreadableError, UsageError
-from ..schemas.records import Floats, Grey, Ink, Page
+from ..schemas.records import Comparison, Floats, Grey, Ink, Page
 from ..transforms import storage
 from ..transforms.denoise import specimen_signatures
 from ..transforms.read import read_parts
@@ -64,7 +64,8 @@ def examine(
 ) -> list[Finding]:
     """Write `case.html` and `findings.json` to the folder `output`, which also keeps the network for the next call.
 
-    A signature is called genuine when at least the share `threshold` of its blocks vote for the writer.
+    The vote is for the writer when at least the share `threshold` of the blocks are. Where the default pipeline
+    disagrees with it, the verdict is "open".
     """
     if not 0 < threshold <= 1:
         raise UsageError("The threshold is a share of the blocks: above 0, and at most 1.")
@@ -131,9 +132,17 @@ def _finding(
 ) -> Finding:
     [template], reference = describe([questioned.ink], models), describe([specimen.ink], models, reference=True)
     [comparison] = compare_templates([(template, reference)], models)
-    # A pasted specimen is what the network was taught to call genuine.
-    verdict = "copied" if comparison.copied else "genuine" if genuine / blocks >= threshold else "forged"
+    verdict = verdict_of(genuine / blocks >= threshold, comparison)
     return Finding(questioned.path, questioned.sha256, verdict, genuine / blocks, blocks, comparison.score)
+
+
+def verdict_of(voted_genuine: bool, comparison: Comparison) -> str:
+    """A network that has seen one genuine signature is often wrong, so its vote needs the pipeline's agreement."""
+    if comparison.copied:  # a pasted specimen is what the network was taught to call genuine
+        return "copied"
+    if voted_genuine != (comparison.score >= 0.5):
+        return "open"
+    return "genuine" if voted_genuine else "forged"
 
 
 def _exhibit(finding: Finding, specimen: Grey, questioned: Grey, saliency: Floats) -> Exhibit:
@@ -162,5 +171,6 @@ def _facts(specimen: _Evidence, forgeries: Sequence[_Evidence], recipe: Recipe, 
         "Network": f"{recipe.network}, starting weights: {recipe.weights or 'shipped'}",
         "Input": "The grey scans" if recipe.greys else "The denoised ink, without its greys",
         "Training": f"Epochs: {recipe.epochs}; blocks in each: {recipe.blocks or 'all'}; {recipe.window} pixels wide",
-        "Threshold": f"Genuine when at least {100 * threshold:g}% of the blocks vote for the writer",
+        "Threshold": f"At least {100 * threshold:g}% of the blocks must vote for the writer",
+        "Verdict": "Open unless the vote and the default pipeline, at a score of 0.5, agree",
     }

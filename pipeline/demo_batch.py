@@ -21,13 +21,13 @@ BUSINESS_DATE = dt.date(2027, 1, 4)
 CASH_LETTER = "cash-letter.x937"
 BROKEN_FILE = "broken.pdf"
 # A forger's skill. From 0 up, a synthetic forgery is close to a tracing.
-FROM_MEMORY = -2.5
+FROM_MEMORY = -1.0
 # Each signer's account, and the seed of their handwriting.
 SIGNERS = {
     "A": ("0010001", 1),
     "B": ("0010002", 2),
     "C": ("0010003", 3),
-    "D": ("0020001", 4),
+    "D": ("0020001", 7),
     "E": ("0020001", 5),
 }
 STRANGER = 9

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from typer.testing import CliRunner
 from inkaudit.models.casework import tuning
 from inkaudit.models.casework.network import WriterNetwork
 from inkaudit.models.casework.recipe import RECIPES
-from inkaudit.pipeline.casework import examine, jet_over
+from inkaudit.pipeline.casework import examine, jet_over, verdict_of
 from inkaudit.pipeline.cli import build_app
 from inkaudit.schemas.errors import UsageError
 
@@ -91,3 +92,11 @@ def test_wrong_calls_are_refused_before_any_training(samples, tmp_path):
         with pytest.raises(UsageError, match=cause):
             examine(specimen, paths, output, **options)
     assert not Path(output).exists()
+
+
+@pytest.mark.parametrize(
+    ("voted_genuine", "score", "verdict"),
+    [(True, 0.9, "genuine"), (True, 0.2, "open"), (False, 0.9, "open"), (False, 0.2, "forged")],
+)
+def test_a_verdict_needs_the_pipeline_to_agree(voted_genuine, score, verdict):
+    assert verdict_of(voted_genuine, SimpleNamespace(score=score, copied=False)) == verdict
