@@ -27,7 +27,7 @@ SIGNERS = {
     "A": ("0010001", 1),
     "B": ("0010002", 2),
     "C": ("0010003", 3),
-    "D": ("0020001", 7),
+    "D": ("0020001", 8),
     "E": ("0020001", 5),
 }
 STRANGER = 9
@@ -70,7 +70,7 @@ CHECKS = (
     Check("genuine", "B", "B", "86.40", "2417"),
     Check("genuine", "C", "C", "430.15", "0358"),
     Check("forged: a rough imitation", "A", "a", "4900.00", "1002"),
-    Check("forged: the name in another hand", "B", "?", "2750.00", "2418"),
+    Check("forged: the name in another hand", "B", "?", "27500.00", "2418"),
     Check("forged: someone else's signature", "C", "B", "7300.00", "0359"),
     Check("unsigned", "B", "", "615.00", "2419"),
     Check("both required signers", "D", "DE", "25000.00", "50112"),
