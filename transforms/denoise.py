@@ -78,7 +78,8 @@ def _dominates(signature: Signature, content: Box, view: Grey, page: Page) -> bo
     strokes = signature.ink.strokes
     all_ink = cv2.mean(cv2.threshold(view, _MARK, 0, cv2.THRESH_TOZERO)[1])[0] / 255 * page.pixels.size
     tallest_band = np.diff(np.flatnonzero(np.r_[True, ~strokes.any(axis=1), True])).max()
-    return min(np.count_nonzero(strokes) / all_ink, tallest_band / (content.height * len(page.pixels))) >= _DOMINANT
+    share = min(np.count_nonzero(strokes) / all_ink, tallest_band / (content.height * len(page.pixels)))
+    return bool(share >= _DOMINANT)
 
 
 def _signature(page: int, region: Region, models: Models) -> Signature | None:

@@ -36,7 +36,7 @@ def content_cells(view: Grey) -> Grey:
     whole = cv2.copyMakeBorder(marks, 0, -len(view) % _CELL, 0, -view.shape[1] % _CELL, cv2.BORDER_REPLICATE)
     for _ in range(3):
         whole = cv2.resize(whole, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return np.asarray(cv2.inRange(whole, np.array(14), np.array(235)))
+    return np.asarray(cv2.inRange(whole, np.array(14), np.array(235)), np.uint8)
 
 
 def content_box(cells: Grey, scale: float) -> Corners:

@@ -24,7 +24,7 @@ def thumbnail(ink: Ink, comparison: Comparison | None) -> bytes:
     saliency = comparison.saliency if comparison.saliency.ndim == 2 else _along_trace(ink, comparison.saliency)
     spread = cv2.resize(cv2.convertScaleAbs(saliency, alpha=255), strokes.shape[::-1])
     bands = (1 + np.searchsorted(_BANDS * 255, np.arange(256))).astype(np.uint8)
-    return _png(cv2.LUT(spread, bands) & strokes, _PALETTE)
+    return _png(cv2.bitwise_and(cv2.LUT(spread, bands), strokes), _PALETTE)
 
 
 def _fitted(strokes: Grey) -> Grey:
@@ -42,7 +42,8 @@ def _along_trace(ink: Ink, values: np.ndarray) -> np.ndarray:
     columns, rows = np.clip(np.rint(point_pixels(ink.trace)).astype(int), 0, np.array(ink.strokes.shape[::-1]) - 1).T
     gaps = np.ones(ink.strokes.shape, np.uint8)
     gaps[rows, columns] = 0
-    _, nearest = cv2.distanceTransformWithLabels(gaps, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    _, labels = cv2.distanceTransformWithLabels(gaps, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    nearest = np.asarray(labels, np.int32)
     by_label = np.zeros(int(nearest.max()) + 1, np.float32)
     by_label[nearest[rows, columns]] = values
     return by_label[nearest]

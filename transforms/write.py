@@ -25,7 +25,7 @@ def table_path(output: str, table: str, business_date: dt.date, name: str) -> st
 
 def parquet_bytes(table: pa.Table) -> bytes:
     # Statistics on pictures would repeat two of them in the footer, and nobody searches by them.
-    searchable = [name for name in table.column_names if name not in ("thumbnail", "contributions", "policy")]
+    searchable: Any = [name for name in table.column_names if name not in ("thumbnail", "contributions", "policy")]
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, compression="zstd", use_dictionary=searchable, write_statistics=searchable)
     return sink.getvalue().to_pybytes()

@@ -12,7 +12,7 @@ _PART_OF_SIGNATURE = 0.55  # intersection over the smaller box
 
 
 def areas(boxes: Floats) -> Floats:
-    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+    return np.multiply(boxes[..., 2] - boxes[..., 0], boxes[..., 3] - boxes[..., 1])
 
 
 def shared_areas(box: Floats, boxes: Floats) -> Floats:

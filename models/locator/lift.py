@@ -39,7 +39,7 @@ def _marks(darkness: Grey, believed: Grey) -> Grey:
     faint = min(grain + max(FAINTEST_INK, grain), 254)
     full = int(np.searchsorted(counts, counts[faint] + 0.8 * (counts[-1] - counts[faint])))
     level = max(grain + _EDGE_OF_STROKE * (full - grain), faint)
-    return np.asarray(cv2.threshold(darkness, level, 255, cv2.THRESH_BINARY)[1])
+    return np.asarray(cv2.threshold(darkness, level, 255, cv2.THRESH_BINARY)[1], np.uint8)
 
 
 def _cumulative(darkness: Grey, mask: Grey | None) -> np.ndarray:
@@ -50,7 +50,7 @@ def _by_whole_marks(marks: Grey, believed: Grey, precut: bool) -> Grey:
     """Keep or drop a connected mark whole, so that strokes are not nibbled; cut only those that ink and print share."""
     count, labels = cv2.connectedComponents(marks)
     where = np.flatnonzero(marks.view(bool))
-    mark_of, kept = labels.ravel()[where], believed.ravel()[where] > 0
+    mark_of, kept = np.asarray(labels, np.int32).ravel()[where], believed.ravel()[where] > 0
     share = (np.bincount(mark_of, kept, count) / np.maximum(np.bincount(mark_of, minlength=count), 1))[mark_of]
     printed = share <= _WHOLLY_PRINT
     # In a ready-made crop with no print standing apart, a straight stroke is the writer's, however ruled it looks.

@@ -70,7 +70,7 @@ def _run(session: InferenceSession, view: Grey) -> list[Any]:
 def inked_cells(view: Grey) -> Floats:
     """Each cell's say in which way up the page is: none if blank, full from a few letters on."""
     means = cv2.resize(view[::2, ::2], None, fx=2 / CELL, fy=2 / CELL, interpolation=cv2.INTER_AREA)
-    return np.clip((means.astype(np.float32) - 8) / 20, 0, 1)
+    return np.clip((means.astype(np.float32) - 8) / 20, 0, 1, dtype=np.float32)
 
 
 def _pooled(logits: Floats, view: Grey) -> Floats:

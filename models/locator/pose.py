@@ -40,7 +40,7 @@ class Posed:
         pixels, to_page = self.pixels, self.to_page
         for _ in range(quarters):
             to_page = to_page @ np.array([[0, -1, pixels.shape[1]], [1, 0, 0], [0, 0, 1]])
-            pixels = np.asarray(cv2.rotate(pixels, cv2.ROTATE_90_COUNTERCLOCKWISE))
+            pixels = np.asarray(cv2.rotate(pixels, cv2.ROTATE_90_COUNTERCLOCKWISE), np.uint8)
         return Posed(pixels, to_page)
 
     def levelled(self, degrees: float) -> "Posed":
@@ -49,7 +49,7 @@ class Posed:
         turn = cv2.getRotationMatrix2D((columns / 2, rows / 2), degrees, 1)
         paper = (float(np.median(self.pixels[::16, ::16])),)
         pixels = cv2.warpAffine(self.pixels, turn, (columns, rows), borderValue=paper)
-        return Posed(np.asarray(pixels), self.to_page @ np.linalg.inv(np.vstack([turn, (0, 0, 1)])))
+        return Posed(np.asarray(pixels, np.uint8), self.to_page @ np.linalg.inv(np.vstack([turn, (0, 0, 1)])))
 
     def box_on_page(self, corners: Corners) -> Box:
         left, top, right, bottom = _mapped(corners, self.to_page).clip(0, 1).tolist()
@@ -59,7 +59,7 @@ class Posed:
         return _mapped((box.x, box.y, box.x + box.width, box.y + box.height), np.linalg.inv(self.to_page))
 
 
-def _mapped(corners: Sequence[float], transform: NDArray[np.float64]) -> NDArray[np.float64]:
+def _mapped(corners: Sequence[float], transform: np.ndarray) -> NDArray[np.float64]:
     left, top, right, bottom = corners
     points = transform[:2] @ ((left, right, left, right), (top, top, bottom, bottom), (1, 1, 1, 1))
     return np.concatenate([points.min(axis=1), points.max(axis=1)])

@@ -23,8 +23,8 @@ def scaled(image: Grey, scale: float) -> Grey:
     size = max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)
     while image.shape[1] > 1.7 * size[0] and min(image.shape) > 1:
         even = image[: image.shape[0] & ~1, : image.shape[1] & ~1]
-        image = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    return image if image.shape[::-1] == size else np.asarray(cv2.resize(image, size))
+        image = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+    return image if image.shape[::-1] == size else np.asarray(cv2.resize(image, size), np.uint8)
 
 
 def paper_of(grey: Grey) -> Grey:
@@ -37,13 +37,13 @@ def paper_of(grey: Grey) -> Grey:
 def darkness_on(grey: Grey, paper: Grey) -> Grey:
     """0 for paper of any tone or shading, 255 for black."""
     if paper.min() == 255:
-        return np.asarray(cv2.bitwise_not(grey))
-    return np.asarray(cv2.bitwise_not(cv2.divide(grey, cv2.resize(paper, grey.shape[::-1]), scale=255)))
+        return np.asarray(cv2.bitwise_not(grey), np.uint8)
+    return np.asarray(cv2.bitwise_not(cv2.divide(grey, cv2.resize(paper, grey.shape[::-1]), scale=255)), np.uint8)
 
 
 def _evened(darkness: Grey) -> Grey:
     """Bring a faint scan to full contrast."""
-    return np.asarray(cv2.convertScaleAbs(darkness, alpha=255 / max(int(darkness.max()), _FAINTEST_FULL_INK)))
+    return np.asarray(cv2.convertScaleAbs(darkness, alpha=255 / max(int(darkness.max()), _FAINTEST_FULL_INK)), np.uint8)
 
 
 def page_view(grey: Grey, side: int) -> Grey:
@@ -67,7 +67,7 @@ def crop_scale(shape: tuple[int, ...]) -> float:
 
 def crop_view(darkness: Grey, box: Corners, scale: float) -> Grey:
     """The denoiser's view of a crop already scaled. The box is tinted, to tell the signature from writing beside it."""
-    view = np.asarray(cv2.convertScaleAbs(_evened(darkness), alpha=1 - BOX_TINT / 255))
+    view = np.asarray(cv2.convertScaleAbs(_evened(darkness), alpha=1 - BOX_TINT / 255), np.uint8)
     left, top, right, bottom = (max(round(side * scale), 0) for side in box)
     view[top:bottom, left:right] += BOX_TINT
     return view
@@ -75,7 +75,9 @@ def crop_view(darkness: Grey, box: Corners, scale: float) -> Grey:
 
 def padded(image: Grey, multiple: int) -> Grey:
     rows, columns = image.shape
-    return np.asarray(cv2.copyMakeBorder(image, 0, -rows % multiple, 0, -columns % multiple, cv2.BORDER_CONSTANT))
+    return np.asarray(
+        cv2.copyMakeBorder(image, 0, -rows % multiple, 0, -columns % multiple, cv2.BORDER_CONSTANT), np.uint8
+    )
 
 
 def to_patches(image: Grey) -> Grey:

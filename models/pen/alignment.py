@@ -125,4 +125,4 @@ def _shape_errors(alignment: Alignment, stroke: Frames) -> Series:
 
 
 def _durations(side: Side, stroke: Frames) -> Series:
-    return np.bincount(stroke, np.diff(side.frames, prepend=-1)) * side.motion.step_ms
+    return np.multiply(np.bincount(stroke, np.diff(side.frames, prepend=-1)), side.motion.step_ms, dtype=np.float64)

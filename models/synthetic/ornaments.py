@@ -73,7 +73,7 @@ def _lettering(shape: tuple[int, ...], rng: np.random.Generator) -> Grey:
 
 def _clouds(shape: tuple[int, ...], rng: np.random.Generator) -> Grey:
     coarse = rng.integers(0, 256, rng.integers(3, 40, 2), dtype=np.uint8)
-    return np.asarray(cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC))
+    return np.asarray(cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC), np.uint8)
 
 
 def print_border(sheet: Sheet, bottom: float, rng: np.random.Generator) -> None:

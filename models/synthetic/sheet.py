@@ -81,12 +81,14 @@ def _face(font: str) -> cv2.FontFace:
 
 
 def pick(rng: np.random.Generator, options: Sequence[Option]) -> Option:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def resized(image: Grey, scale: float) -> Grey:
     size = max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR))
+    return np.asarray(
+        cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR), np.uint8
+    )
 
 
 def turned(cover: Grey, degrees: float) -> Grey:
@@ -95,7 +97,7 @@ def turned(cover: Grey, degrees: float) -> Grey:
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
     size = np.ceil(abs(turn[:, :2]) @ (width, height)).astype(int)
     turn[:, 2] += (size - (width, height)) / 2
-    return np.asarray(cv2.warpAffine(cover, turn, size.tolist()))
+    return np.asarray(cv2.warpAffine(cover, turn, size.tolist()), np.uint8)
 
 
 def overlap(page: Grey, cover: Grey, left: float, top: float) -> tuple[Grey, Grey]:

@@ -54,7 +54,7 @@ def fit_calibration(
             ([measure_pair(trial.questioned, each, classifier, hand) for each in trial.specimens], trial.kind)
             for trial in trials
         ]
-    examples = {
+    examples: dict[str, list[Example]] = {
         name: [(pair.measures, kind) for pairs, kind in rows for pair in pairs] for name, rows in measured.items()
     }
     fused = {
@@ -100,7 +100,8 @@ def _panel(writer: WriterSamples, sorter: CheckSorter, network: BlockNetwork, rn
 def _several_specimens(rows: Iterable[tuple[list[Pair], Kind]], fusion: Fusion) -> Iterator[Example]:
     for pairs, kind in rows:
         log_odds = [fusion.log_odds(pair.measures) for pair in pairs]
-        yield from ((specimen_measures(log_odds[:count]), kind) for count in range(2, len(pairs) + 1))
+        for count in range(2, len(pairs) + 1):
+            yield specimen_measures(log_odds[:count]), kind
 
 
 def _logistic(examples: Sequence[Example], names: Sequence[str], against: Kind = "skilled") -> Linear:

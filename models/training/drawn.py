@@ -23,7 +23,8 @@ def pen_writers(data: Path, rng: np.random.Generator) -> Iterator[WriterSamples]
 def synthetic_writers(count: int, rng: np.random.Generator) -> Iterator[WriterSamples]:
     for seed in rng.integers(2**20, 2**31, size=count).tolist():  # the demo and the tests use small seeds
         writer = Writer(seed)
-        yield _drawn("synthetic", *([make(rng) for _ in range(4)] for make in (writer.sign, writer.forge)), rng)
+        genuine, forged = ([make(rng) for _ in range(4)] for make in (writer.sign, writer.forge))
+        yield _drawn("synthetic", genuine, forged, rng)
 
 
 def _drawn(dataset: str, genuine: list[PenTrace], forged: list[PenTrace], rng: np.random.Generator) -> WriterSamples:

@@ -10,7 +10,6 @@ from typing import Any
 import keras
 import numpy as np
 import onnx
-from keras import ops
 
 from ..locator import Locator
 from ..locator.networks import DENOISER_FILE, DETECTOR_FILE
@@ -22,6 +21,8 @@ from .locator_pages import PageExamples
 from .locator_stock import Stock, gather_stock
 from .muon import Muon
 from .precision import fastest_precision
+
+ops: Any = keras.ops  # untyped, so its results would be taken to be optional
 
 BATCH = 12
 ROUND = 1000  # steps between checkpoints
@@ -85,7 +86,7 @@ def _train(course: Course, output: Path, steps: int) -> None:
         with np.load(checkpoint) as saved:
             done = int(saved["step"])
             network.set_weights([saved[f"arr_{index}"] for index in range(len(network.weights))])
-    optimizer = Muon(keras.optimizers.schedules.PolynomialDecay(PEAK_RATE, steps, 0.0, power=1.5))
+    optimizer: Any = Muon(keras.optimizers.schedules.PolynomialDecay(PEAK_RATE, steps, 0.0, power=1.5))
     optimizer.iterations.assign(done)
     network.compile(optimizer, course.losses, jit_compile=False)  # pyright: ignore[reportArgumentType]
     for start in range(done, steps, ROUND):

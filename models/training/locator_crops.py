@@ -161,12 +161,12 @@ def _clutter(layer: Sheet, stock: Stock, rng: np.random.Generator) -> None:
 def _penned(cover: Grey, rng: np.random.Generator) -> Grey:
     """Another pen: broader, finer, or one that skips."""
     if rng.random() < 0.15:
-        cover = np.asarray(cv2.dilate(cover, np.ones(rng.integers(2, 4, 2), np.uint8)))
+        cover = np.asarray(cv2.dilate(cover, np.ones(rng.integers(2, 4, 2), np.uint8)), np.uint8)
     elif rng.random() < 0.2:
-        cover = np.asarray(cv2.addWeighted(cover, 0.3, cv2.erode(cover, np.ones((2, 2), np.uint8)), 0.7, 0))
+        cover = np.asarray(cv2.addWeighted(cover, 0.3, cv2.erode(cover, np.ones((2, 2), np.uint8)), 0.7, 0), np.uint8)
     if rng.random() < 0.3:
         flow = rng.integers(rng.integers(40, 180), 256, np.add(cover.shape, 12) // 12, dtype=np.uint8)
-        cover = np.asarray(cv2.multiply(cover, cv2.resize(flow, cover.shape[::-1]), scale=1 / 255))
+        cover = np.asarray(cv2.multiply(cover, cv2.resize(flow, cover.shape[::-1]), scale=1 / 255), np.uint8)
     return cover
 
 

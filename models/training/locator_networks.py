@@ -19,7 +19,8 @@ class _Enlarge(layers.Layer):
 
 
 def _conv(x: Tensor, channels: int, size: int = 3, stride: int = 1, gain: float = 2.0) -> Tensor:
-    return layers.Conv2D(channels, size, stride, "same", kernel_initializer=keras.initializers.VarianceScaling(gain))(x)
+    start: Any = keras.initializers.VarianceScaling(gain)
+    return layers.Conv2D(channels, size, stride, "same", kernel_initializer=start)(x)
 
 
 def _unit(x: Tensor, channels: int, size: int = 3, stride: int = 1) -> Tensor:
@@ -35,7 +36,8 @@ def _merged(coarse: Tensor, fine: Tensor) -> Tensor:
 
 
 def _head(x: Tensor, channels: int, name: str, bias: float = 0.0, gain: float = 0.1) -> Tensor:
-    start, offset = keras.initializers.VarianceScaling(gain), keras.initializers.Constant(bias)
+    start: Any = keras.initializers.VarianceScaling(gain)
+    offset: Any = keras.initializers.Constant(bias)
     return layers.Conv2D(channels, 1, kernel_initializer=start, bias_initializer=offset, name=name)(x)
 
 

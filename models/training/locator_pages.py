@@ -149,7 +149,7 @@ class PageExamples:
                 self._write(scene, Field("signature", left - 30, top, right - left + 60, max(bottom - top, 70)))
         return scene
 
-    def _scribble(self, scene: Scene, centre: Floats) -> None:
+    def _scribble(self, scene: Scene, centre: np.ndarray) -> None:
         """Put a note, a date, initials, a stamp or a signature on bare paper, if there is room."""
         rng = self.rng
         kind = pick(rng, ("signature",) * 3 + ("words", "words", "date", "initials", "stamp", "artwork"))
@@ -163,7 +163,9 @@ class PageExamples:
             cover = turned(resized(cover, rng.uniform(0.7, 1.2)), rng.normal(0, 5))
         self._lay_clear(scene, cover, centre, kind == "signature", over_all=kind == "stamp")
 
-    def _lay_clear(self, scene: Scene, cover: Grey, centre: Floats, signature: bool, over_all: bool = False) -> None:
+    def _lay_clear(
+        self, scene: Scene, cover: Grey, centre: np.ndarray, signature: bool, over_all: bool = False
+    ) -> None:
         left, top = centre / scene.scale - np.array(cover.shape[::-1]) / 2
         box = np.array([left, top, left + cover.shape[1], top + cover.shape[0]], np.float32) * scene.scale
         under = scene.view[max(int(box[1]), 0) : max(int(box[3]), 0), max(int(box[0]), 0) : max(int(box[2]), 0)]
@@ -180,9 +182,9 @@ class PageExamples:
     def _lay(self, scene: Scene, cover: Grey, left: float, top: float, signature: bool = False) -> None:
         """Add ink as a bitonal or a grey scan would show it."""
         if self.rng.random() < 0.5:
-            cover = np.asarray(cv2.threshold(cover, self.rng.uniform(40, 125), 255, cv2.THRESH_BINARY)[1])
+            cover = np.asarray(cv2.threshold(cover, self.rng.uniform(40, 125), 255, cv2.THRESH_BINARY)[1], np.uint8)
         else:
-            cover = np.asarray(cv2.convertScaleAbs(cover, alpha=self.rng.uniform(0.45, 1.3)))
+            cover = np.asarray(cv2.convertScaleAbs(cover, alpha=self.rng.uniform(0.45, 1.3)), np.uint8)
         cover = scaled(cover, scene.scale)
         (rows, columns), (height, width) = scene.view.shape, cover.shape
         left, top = max(min(left * scene.scale, columns - width), 0), max(min(top * scene.scale, rows - height), 0)
@@ -191,7 +193,7 @@ class PageExamples:
         if signature:
             scene.boxes.append(np.array([left - 2, top - 2, left + width + 2, top + height + 2], np.float32))
 
-    def _shown(self, scene: Scene, centre: Floats | None, width: int, turns: int) -> tuple[Grey, Floats]:
+    def _shown(self, scene: Scene, centre: np.ndarray | None, width: int, turns: int) -> tuple[Grey, Floats]:
         """Warp the part of the scene about `centre` into a tile; with no centre, a whole check into the top left."""
         rng, size = self.rng, np.array(scene.view.shape[::-1])
         zoom = (rng.uniform(0.86, 1.04) if centre is None else np.exp(rng.uniform(-0.25, 0.3))) / FINER
@@ -199,7 +201,7 @@ class PageExamples:
         linear = linear * (1, rng.uniform(0.9, 1.1))
         middle = size / FINER / 2 + rng.normal(0, 12, 2) if centre is None else np.array([width, TILE]) / 2
         shift = middle - linear @ (size / 2 if centre is None else centre)
-        view = np.asarray(cv2.warpAffine(scene.view, np.c_[linear, shift], (width, TILE)))
+        view = np.asarray(cv2.warpAffine(scene.view, np.c_[linear, shift], (width, TILE)), np.uint8)
         view = np.ascontiguousarray(np.rot90(_reinked(view, rng), -turns))
         corners = np.array(scene.boxes).reshape(-1, 2, 2)
         middles = corners.mean(axis=1) @ linear.T + shift
@@ -229,7 +231,7 @@ def _copy(scene: Scene) -> Scene:
 def _reinked(view: Grey, rng: np.random.Generator) -> Grey:
     """Bolder or fainter, as on another copier."""
     curve = np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.25)) * 255 * rng.uniform(0.75, 1.25)
-    return np.asarray(cv2.LUT(view, curve.clip(0, 255).astype(np.uint8)))
+    return np.asarray(cv2.LUT(view, curve.clip(0, 255).astype(np.uint8)), np.uint8)
 
 
 def _targets(view: Grey, boxes: Floats, turns: int) -> Floats:

@@ -70,7 +70,7 @@ class Stock:
         shares = np.sqrt([len(source) for source in sources])
         cover = pick(rng, sources[rng.choice(len(sources), p=shares / shares.sum())])
         cover = cv2.resize(cover, None, fx=rng.uniform(0.85, 1.15), fy=rng.uniform(0.85, 1.15))
-        cover = np.asarray(cv2.flip(cover, 1) if rng.random() < 0.15 else cover)
+        cover = np.asarray(cv2.flip(cover, 1) if rng.random() < 0.15 else cover, np.uint8)
         return cropped(turned(cover, rng.normal(8, 14) if rng.random() < 0.12 else rng.normal(0, 2.5)))
 
 
@@ -227,7 +227,9 @@ def _lettered(text: str, font: str, rng: np.random.Generator) -> Grey:
     rows, columns = np.indices(strip.pixels.shape, dtype=np.float32)
     across, down = (cv2.resize(rng.normal(0, 2.2, (5, 36)).astype(np.float32), (1100, 130)) for _ in range(2))
     slant = np.float32(rng.uniform(-0.1, 0.4)) * (rows - 85)
-    return cropped(np.asarray(cv2.remap(strip.pixels, columns + across + slant, rows + down, cv2.INTER_LINEAR))).copy()
+    return cropped(
+        np.asarray(cv2.remap(strip.pixels, columns + across + slant, rows + down, cv2.INTER_LINEAR), np.uint8)
+    ).copy()
 
 
 def _real_page(row: dict[str, Any]) -> RealPage:

@@ -3,7 +3,8 @@
 from typing import Any
 
 import keras
-from keras import ops
+
+ops: Any = keras.ops  # untyped, so its results would be taken to be optional
 
 MOMENTUM = 0.9
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)

@@ -4,10 +4,11 @@ from typing import Any
 
 import keras
 import numpy as np
-from keras import ops
 
 from ..blocks import DISTANCE_COST, SHAPE_SIZE, STYLE_SIZE
 from ..canvas import CELL, GRID, HEIGHT, WIDTH, cell_distances
+
+ops: Any = keras.ops  # untyped, so its results would be taken to be optional
 
 WRITERS, GENUINE, FORGED, OTHERS = 6, 3, 3, 2
 SAMPLES = GENUINE + FORGED

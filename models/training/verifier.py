@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
@@ -34,7 +35,7 @@ def train_network(
         network = load_network(base) if base else build_network()
         model = pair_model(network)
     peak = rate or (RATE_FINE_TUNING if base else RATE_FROM_IMAGENET)
-    optimizer = Muon(lambda: _rate(optimizer.iterations, steps, peak))
+    optimizer: Any = Muon(lambda: _rate(optimizer.iterations, steps, peak))
     optimizer.build(model.trainable_variables)
     model.compile(optimizer, pair_loss, jit_compile=False)  # pyright: ignore[reportArgumentType]
     state = [*model.weights, *optimizer.variables]
@@ -53,9 +54,9 @@ def train_network(
     export_int8(load_network(output), output / NETWORK_FILE, ranges, keep_float=["head_"])
 
 
-def _rate(iterations: keras.Variable, steps: int, peak: float) -> object:
-    step = keras.ops.cast(iterations, "float32")
-    return peak * keras.ops.minimum((step + 1) / WARM_UP_STEPS, 1 - step / steps)
+def _rate(iterations: Any, steps: int, peak: float) -> object:
+    step: Any = keras.ops.cast(iterations, "float32")
+    return keras.ops.minimum(peak * (step + 1) / WARM_UP_STEPS, peak * (1 - step / steps))
 
 
 def _canvases(batches: Batches, seed: int) -> np.ndarray:

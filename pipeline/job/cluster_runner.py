@@ -21,7 +21,7 @@ def split_beam_options(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
     """Tell inputs from Beam's options and their values. Beam itself would pass over a mistyped `--references`."""
     if find_spec("distributed"):
         import apache_beam.runners.dask.dask_runner  # noqa: F401  (it declares the Dask options)
-    parser = argparse.ArgumentParser(
+    parser: Any = argparse.ArgumentParser(
         add_help=False, allow_abbrev=False, exit_on_error=False, conflict_handler="resolve"
     )
     for group in PipelineOptions.__subclasses__():
@@ -54,7 +54,8 @@ class ClusterRunner:
 
     def build(self, job: Job, units: Sequence[Unit], more_options: Sequence[str] = ()) -> beam.Pipeline:
         pipeline = self._pipeline([*more_options, *self.beam_options])
-        judge_units(pipeline | beam.Create(units, reshuffle=False) | beam.Reshuffle(), job)
+        planned: Any = pipeline | beam.Create(units, reshuffle=False)
+        judge_units(planned | beam.Reshuffle(), job)
         return pipeline
 
     def execute(self, job: Job, units: Sequence[Unit]) -> None:
@@ -80,7 +81,7 @@ class ClusterRunner:
         if not given & {"--dask_client_address", "--dask_scheduler_file"}:
             from distributed import LocalCluster
 
-            cluster = LocalCluster(
+            cluster: Any = LocalCluster(
                 n_workers=self.workers,
                 threads_per_worker=1,
                 host="127.0.0.1",

@@ -5,6 +5,7 @@ Nothing after the units is shuffled, so pixels stay in the process that read the
 """
 
 import apache_beam as beam
+from apache_beam.pvalue import PValue
 
 from ...models.bundle import load_models
 from ...schemas.documents import Unit
@@ -13,7 +14,7 @@ from ...transforms import beam as stages
 from .spec import Job
 
 
-def judge_units(units: beam.PCollection, job: Job) -> beam.PCollection:
+def judge_units(units: PValue, job: Job) -> PValue:
     sheets = (
         units
         | beam.Map(_require_planned_models, job.model, job.model_hash)

@@ -61,7 +61,7 @@ def serve(driver: Channel) -> None:
     gc.disable()
     import apache_beam as beam
     from apache_beam.options.pipeline_options import PipelineOptions
-    from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+    from apache_beam.runners.portability.fn_api_runner.fn_runner import FnApiRunner
 
     start_sandbox(".checks", ".read.parts")
     from .graph import judge_units
@@ -73,7 +73,8 @@ def serve(driver: Channel) -> None:
         job, beam_options = driver.receive()
         options = PipelineOptions(beam_options, direct_running_mode="in_memory", direct_num_workers=1)
         pipeline = beam.Pipeline(FnApiRunner(), options)
-        judge_units(pipeline | beam.Impulse() | beam.FlatMap(_take_units), job)
+        units: Any = pipeline | beam.Impulse()
+        judge_units(units | beam.FlatMap(_take_units), job)
         pipeline.run().wait_until_finish()
     except Exception as error:
         driver.send(explain_failure(error))
