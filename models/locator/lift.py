@@ -53,8 +53,8 @@ def _by_whole_marks(marks: Grey, believed: Grey, precut: bool) -> Grey:
     mark_of, kept = np.asarray(labels, np.int32).ravel()[where], believed.ravel()[where] > 0
     share = (np.bincount(mark_of, kept, count) / np.maximum(np.bincount(mark_of, minlength=count), 1))[mark_of]
     printed = share <= _WHOLLY_PRINT
-    # In a ready-made crop with no print standing apart, a straight stroke is the writer's, however ruled it looks.
-    bare = precut and printed.sum() < _STRAY_SHARE * len(where)
+    # In a ready-made crop with no print standing apart or running off its sides, a straight stroke is the writer's.
+    bare = precut and printed.sum() < _STRAY_SHARE * len(where) and not (marks[:, [0, -1]] > believed[:, [0, -1]]).any()
     strokes = np.zeros_like(marks)
     strokes.ravel()[where[(share >= (_WHOLLY_INK_IF_BARE if bare else _WHOLLY_INK)) | (kept & ~printed)]] = 255
     return strokes

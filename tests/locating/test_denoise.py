@@ -21,6 +21,14 @@ def test_a_clean_crop_keeps_its_ink_and_its_resolution(writer, scale, sign, mode
     assert ink_agreement(ink.strokes, binarise(scan)) > 0.99
 
 
+def test_a_crop_loses_the_printed_line_that_runs_through_it(sign, models):
+    scan = specimen_scan(sign(1))
+    ruled = scan.copy()
+    ruled[2 * len(scan) // 3] = 40
+    (ink,) = specimen_ink([Page(1, ruled)], models)
+    assert ink_agreement(ink.strokes, binarise(scan)) > 0.95
+
+
 def test_paper_tone_shading_and_pen_darkness_leave_no_trace(sign, models):
     scan = specimen_scan(sign(3))
     shaded = scan * np.linspace(0.55, 0.9, scan.shape[1])
