@@ -4,8 +4,10 @@ It is one line of stages, without tagged outputs, side inputs or second sinks, w
 Nothing after the units is shuffled, so pixels stay in the process that read them.
 """
 
+from typing import Any
+
 import apache_beam as beam
-from apache_beam.pvalue import PValue
+from apache_beam.pvalue import PCollection
 
 from ...models.bundle import load_models
 from ...schemas.documents import Unit
@@ -14,7 +16,7 @@ from ...transforms import beam as stages
 from .spec import Job
 
 
-def judge_units(units: PValue, job: Job) -> PValue:
+def judge_units(units: PCollection, job: Job) -> Any:
     sheets = (
         units
         | beam.Map(_require_planned_models, job.model, job.model_hash)

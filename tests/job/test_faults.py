@@ -68,3 +68,8 @@ def test_a_decoder_that_crashes_or_hangs_costs_only_its_own_row(command, with_fa
     status, said = command(folder, "--time-limit", 2, "--date", "2027-01-04", env=with_fault(act="decoder"))
     causes = [row["detail"].split()[2] if row["reason"] == "unreadable" else None for row in rows(audit)]
     assert (status, causes) == (0, [None, "crashed", "not", None, "crashed", "crashed", None]), said
+
+
+def test_an_undisturbed_run_warns_of_nothing(command, night):
+    status, said = command(night[0])
+    assert (status, "warning" in said.lower()) == (0, False), said

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import apache_beam as beam
-from apache_beam.pvalue import PValue
+from apache_beam.pvalue import PCollection
 
 from ...schemas.documents import Judgement
 from ...schemas.errors import InkauditError
@@ -27,7 +27,7 @@ class GatherDocuments(Stage):
 
     sections: str | None = None
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         return input_or_inputs | beam.ParDo(_Gather(self.sections))
 
 
@@ -38,7 +38,7 @@ class Vote(Stage):
     policy: Policy = field(default_factory=Policy)
     presence_only: bool = False
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         return input_or_inputs | beam.Map(judge_document, self.policy, self.presence_only)
 
 
@@ -49,7 +49,7 @@ class WriteTables(Stage):
     output: str
     evidence: str | None = None
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         return input_or_inputs | beam.ParDo(_Write(self.output, self.evidence))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import apache_beam as beam
 from apache_beam.ml.inference.base import ModelHandler, RunInference
-from apache_beam.pvalue import PValue
+from apache_beam.pvalue import PCollection
 
 from ...models.bundle import Models, load_models
 from ...schemas.documents import Unit
@@ -41,7 +41,7 @@ class PlanUnits(Stage):
     business_date: dt.date
     reading: Reading = field(default_factory=Reading)
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         return input_or_inputs | beam.FlatMap(_units_of_file, self.run_id, self.business_date, self.reading)
 
 
@@ -52,7 +52,7 @@ class ReadPages(Stage):
     policy: Policy = field(default_factory=Policy)
     reading: Reading = field(default_factory=Reading)
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         return input_or_inputs | beam.FlatMap(read_pages, self.policy, self.reading)
 
 
@@ -62,7 +62,7 @@ class LocateSignatures(Stage):
 
     model: str | None = None
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         return input_or_inputs | beam.Map(_with_models, sheets.locate_sheet, self.model)
 
 
@@ -72,14 +72,14 @@ class Denoise(Stage):
 
     model: str | None = None
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         return input_or_inputs | beam.Map(_with_models, sheets.denoise_sheet, self.model)
 
 
 class SliceBlocks(beam.PTransform):
     """Fills `Sheet.canvases`, where the document names an account."""
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         return input_or_inputs | beam.Map(guard, sheets.slice_sheet)
 
 
@@ -89,14 +89,14 @@ class EmbedBlocks(Stage):
 
     model: str | None = None
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         return input_or_inputs | RunInference(BlockNetwork(self.model))
 
 
 class MeasureFeatures(beam.PTransform):
     """Fills `Sheet.templates`: the descriptors together with the explainable features."""
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         return input_or_inputs | beam.Map(guard, sheets.measure_sheet)
 
 
@@ -108,7 +108,7 @@ class MatchSignatures(Stage):
     model: str | None = None
     methods: Methods = field(default_factory=Methods)
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         batches = input_or_inputs | beam.BatchElements(**BATCH)  # pyright: ignore[reportArgumentType]
         return batches | beam.FlatMap(_match, self.references, self.model, self.methods)
 
@@ -119,7 +119,7 @@ class PictureSignatures(Stage):
 
     thumbnails: bool = True
 
-    def expand(self, input_or_inputs: PValue) -> PValue:
+    def expand(self, input_or_inputs: PCollection) -> Any:
         return input_or_inputs | beam.Map(guard, sheets.picture_sheet, self.thumbnails)
 
 
