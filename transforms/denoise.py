@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..models.bundle import Models
-from ..models.locator.lift import lift_ink
+from ..models.locator.lift import lift_from_page
 from ..models.locator.views import Corners, crop_scale, page_view, with_margin
 from ..models.pen.draw import draw_trace
 from ..schemas.errors import UnreadableError
@@ -99,7 +99,6 @@ def _signature(page: int, region: Region, models: Models) -> Signature | None:
 def _lift(region: Region, box: Corners, crop: Corners, models: Models) -> tuple[Grey, Corners]:
     """The strokes, cropped, and where they lie in the region's surroundings."""
     left, top = crop[:2]
-    inside = box[0] - left, box[1] - top, box[2] - left, box[3] - top
-    strokes = lift_ink(region.surroundings.cut(crop).pixels, inside, models.locator)
+    strokes = lift_from_page(region.surroundings.pixels, box, crop, models.locator)
     x, y, width, height = cv2.boundingRect(strokes)
     return strokes[y : y + height, x : x + width].copy(), (left + x, top + y, left + x + width, top + y + height)

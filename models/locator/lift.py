@@ -30,6 +30,13 @@ def lift_ink(grey: Grey, box: Corners, locator: Locator) -> Grey:
     return _by_whole_marks(_marks(darkness, believed), believed, precut=box == (0, 0, *grey.shape[::-1]))
 
 
+def lift_from_page(page: Grey, box: Corners, crop: Corners, locator: Locator) -> Grey:
+    """`lift_ink` on the part `crop` of a page. Both it and `box` are in the page's pixels."""
+    left, top, right, bottom = crop
+    inside = box[0] - left, box[1] - top, box[2] - left, box[3] - top
+    return lift_ink(page[top:bottom, left:right], inside, locator)
+
+
 def _marks(darkness: Grey, believed: Grey) -> Grey:
     """Threshold by the darkness of the signature's own pen, whatever the print around it is."""
     if not cv2.countNonZero(cv2.inRange(darkness, np.array(1), np.array(254))):

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...schemas.records import Grey
 from ..locator import Locator
-from ..locator.lift import lift_ink
+from ..locator.lift import lift_from_page, lift_ink
 from ..locator.views import with_margin
 from ..strokes import cropped
 from ..synthetic.checks import blank_check
@@ -30,8 +30,7 @@ def signatures_on_pages(data: Path, locator: Locator) -> Iterator[Sample]:
         for found in (box for box in row["boxes"] if box.get("signer")):
             page = decode_grey(row["image"])
             box = found["x"], found["y"], found["x"] + found["width"], found["y"] + found["height"]
-            x, y, right, bottom = with_margin(box, page.shape)
-            strokes = lift_ink(page[y:bottom, x:right], (box[0] - x, box[1] - y, box[2] - x, box[3] - y), locator)
+            strokes = lift_from_page(page, box, with_margin(box, page.shape), locator)
             if cv2.countNonZero(strokes):
                 yield Sample(row["dataset"], found["signer"], True, cropped(strokes), max(page.shape) / LETTER_INCHES)
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...schemas.records import Floats, Grey
 from ..locator import Locator
 from ..locator.boxes import areas, merge_votes, shared_areas
-from ..locator.lift import lift_ink
+from ..locator.lift import lift_from_page
 from ..locator.networks import inked_cells
 from ..locator.views import CELL, CHECK_SIDE, PAGE_SIDE, page_view, scaled, with_margin
 from ..strokes import cropped
@@ -82,7 +82,7 @@ class PageExamples:
         for box in page.boxes.astype(int).clip(0):
             left, top, right, bottom = with_margin(tuple(box), erased.shape)
             crop = erased[top:bottom, left:right]
-            ink = lift_ink(crop, tuple(box - (left, top, left, top)), denoiser)
+            ink = lift_from_page(erased, tuple(box), (left, top, right, bottom), denoiser)
             crop[cv2.dilate(ink, np.ones((5, 5), np.uint8)) > 0] = np.percentile(crop, 70)
             x, y, width, height = cv2.boundingRect(cv2.medianBlur(cv2.dilate(ink, np.ones((3, 3), np.uint8)), 5))
             if np.count_nonzero(ink) > 300:
